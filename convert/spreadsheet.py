@@ -1,0 +1,202 @@
+"""CSV with one turn per row. docs/data.md describes the columns."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .json_files import read_text
+
+Record = dict[str, Any]
+
+_NAMES = {
+    "id": ("id", "dialogue", "dialogue id", "dialog", "dialog id", "conversation", "conversation id", "dialogue idx"),
+    "turn": ("turn", "turn id", "turn idx", "turn index", "turn number"),
+    "user": ("user", "user text", "utterance", "user utterance", "transcript"),
+    "system": ("system", "system text", "system utterance", "assistant"),
+    "system_acts": ("system acts", "acts"),
+    "asr": ("asr",),
+    "state": ("state", "goal"),
+    "informs": ("informs",),
+    "requests": ("requests", "request", "requested"),
+    "#": ("note", "notes", "comment", "comments"),
+}
+_FIELDS = {name: field for field, names in _NAMES.items() for name in names}
+_FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
+_ACT = re.compile(r"([\w.-]+)(?:\(([^=()]*)(?:=([^()]*))?\))?")
+
+
+def read_csv(path: Path, labels: str | None = None) -> Iterator[tuple[str, Record]]:
+    """Dialogues whose turns each have their own `place`. `labels` says if goals are the `state` or only `changes`."""
+    (header_line, header), *rows = _rows(path)
+    columns = _columns(header, f"{path}:{header_line}")
+    dialogues: dict[str, list[Record]] = {}
+    name = ""
+    for line, cells in rows:
+        place = f"{path}:{line}"
+        if [cell.strip().lower() for cell in cells] == [cell.strip().lower() for cell in header]:
+            continue
+        if any(cell.strip() for number, cell in enumerate(cells) if number not in columns):
+            raise ValueError(f"{place}: a cell has no heading; text that holds the separator needs quotes")
+        row = {field: _unescape(cells[number]) if number < len(cells) else "" for number, field in columns.items()}
+        name = row["id"].strip() or name  # merged cells leave the id blank
+        try:
+            if not name:
+                raise ValueError("the dialogue id is empty")
+            dialogues.setdefault(name, []).append({**_turn(row), "place": place})
+        except ValueError as error:
+            raise ValueError(f"{place}: {error}") from None
+
+    for turns in dialogues.values():
+        _order(turns)
+    if labels == "changes" or not any("state" in turn for turns in dialogues.values() for turn in turns):
+        for turns in dialogues.values():
+            state: Record = {}
+            for turn in turns:
+                turn["state"] = state = {**state, **turn.get("state", turn.get("informs", {}))}
+    elif labels is None:
+        _refuse_changes_only(list(dialogues.values()))
+    return ((turns[0]["place"], {"id": name, "turns": turns}) for name, turns in dialogues.items())
+
+
+def write_csv(dialogues: list[Record], path: Path) -> None:
+    used = {field for dialogue in dialogues for turn in dialogue["turns"] for field in turn}
+    fields = [f for f in ("system", "system_acts", "user", "asr", "state", "informs", "requests") if f in used]
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to see UTF-8
+        writer = csv.writer(file)
+        writer.writerow(["dialogue_id", "turn", *fields])
+        for dialogue in dialogues:
+            for number, turn in enumerate(dialogue["turns"], 1):
+                cells = [dialogue["id"], str(number), *(_cell(turn.get(field)) for field in fields)]
+                writer.writerow("'" + cell if re.match(_FORMULA, cell) else cell for cell in cells)
+
+
+def _field(heading: str) -> str | None:
+    return _FIELDS.get(" ".join(re.sub(r"[-_]", " ", heading).lower().split()))
+
+
+def _rows(path: Path) -> list[tuple[int, list[str]]]:
+    """The header and the rows below it. The separator is the one that makes a header of some line."""
+    text = read_text(path)
+    lines = text.split("\n")
+    for start, line in enumerate(lines[:50]):
+        for separator in ",;\t|":
+            headings = {_field(cell.strip(' "')) for cell in line.split(separator)}
+            if headings & {"user", "asr"} and len(headings) > 1:
+                reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=separator, strict=True,
+                                    skipinitialspace=f'{separator} "' in text and f"{separator} " in line)  # fmt: skip
+                rows, number = [], start + 1
+                try:
+                    for cells in reader:
+                        if any(map(str.strip, cells)):
+                            rows.append((number, cells))
+                        number = start + reader.line_num + 1
+                except csv.Error as error:
+                    raise ValueError(f"{path}:{number}: not valid CSV, check its quotes: {error}") from None
+                return rows
+    raise ValueError(f"{path}:1: no header row with a 'user' column, such as: dialogue_id,system,user,state,requests")
+
+
+def _columns(header: list[str], place: str) -> dict[int, str]:
+    """What each column holds: a field, "#" for nothing, or "slot:" and a name."""
+    fields = {_field(heading) for heading in header}
+    if "id" not in fields:
+        raise ValueError(f"{place}: no 'dialogue_id' column to say which turns belong together")
+    columns = {}
+    for number, heading in enumerate(map(str.strip, header)):
+        if heading.lower() == "split":
+            raise ValueError(f"{place}: splits go in files of their own (train.csv, test.csv), not in a column")
+        ignored = heading.startswith("#") or fields & {"state", "informs"}
+        if heading or (number == 0 and len(header) > 1):  # pandas leaves its index without a heading
+            columns[number] = _field(heading) or ("#" if ignored or not heading else f"slot:{heading}")
+    named = [field.lower() for field in columns.values() if field != "#"]
+    for field in named:
+        if named.count(field) > 1:
+            raise ValueError(f"{place}: two columns hold {field.removeprefix('slot:')!r}")
+    if not any(field in ("state", "informs") or field.startswith("slot:") for field in named):
+        raise ValueError(f"{place}: no 'state' column, and no column for any slot")
+    return columns
+
+
+def _unescape(cell: str) -> str:
+    return cell[1:] if re.match("'" + _FORMULA, cell) else cell
+
+
+def _turn(row: dict[str, str]) -> Record:
+    turn: Record = {"system": row.get("system", ""), "user": row.get("user"), "turn": row.get("turn", "").strip()}
+    turn["asr"] = _items(row.get("asr", ""), ";")
+    turn["requests"] = _items(row.get("requests", ""), "[;,|\n]")
+    turn["system_acts"] = [_act(item) for item in _items(row.get("system_acts", ""), r"[;\n]|(?<=\)),")]
+    for field in ("state", "informs"):
+        if field in row:
+            turn[field] = _goal(row[field])
+    if slots := {field.removeprefix("slot:"): cell for field, cell in row.items() if field.startswith("slot:")}:
+        turn["state"] = {slot: cell for slot, cell in slots.items() if cell.strip()}
+    return turn
+
+
+def _items(cell: str, separator: str) -> Any:
+    if not cell.lstrip().startswith(("[", "{")):
+        return [item.strip() for item in re.split(separator, cell) if item.strip()]
+    try:
+        return json.loads(cell)
+    except ValueError as error:
+        raise ValueError(f"{cell!r:.60} is not valid JSON: {error}") from None
+
+
+def _act(item: Any) -> Any:
+    match = _ACT.fullmatch(item) if isinstance(item, str) else None
+    return dict(zip(("act", "slot", "value"), match.groups(), strict=True)) if match else item
+
+
+def _goal(cell: str) -> Record:
+    items = _items(cell, r"[;|\n]|,(?=[^,;=]*=)")
+    if isinstance(items, dict):
+        return items
+    if not all(isinstance(item, str) and "=" in item for item in items):
+        raise ValueError(f"{cell!r:.60} is not a goal such as: food=thai; area=north")
+    goal = {slot.strip(): value for slot, _, value in (item.partition("=") for item in items)}
+    if len(goal) < len(items):
+        raise ValueError(f"{cell!r:.60} gives a slot twice")
+    return goal
+
+
+def _order(turns: list[Record]) -> None:
+    """Sorts by the turn column, if there is one: rows may have been sorted by another."""
+    if not any(turn["turn"] for turn in turns):
+        return
+    seen = set()
+    for turn in turns:
+        if not (match := re.fullmatch(r"(\d+)(?:[.,]0+)?", turn["turn"])) or int(match[1]) in seen:
+            raise ValueError(f"{turn['place']}: turn {turn['turn']!r} is not a number, or its dialogue has it twice")
+        turn["turn"] = int(match[1])
+        seen.add(turn["turn"])
+    turns.sort(key=lambda turn: turn["turn"])
+
+
+def _refuse_changes_only(dialogues: list[list[Record]]) -> None:
+    """If goals mostly vanish in the next row, the sheet probably lists changes, and blanks do not mean "cleared"."""
+    fates = [
+        (slot in after["state"], slot, after["place"])
+        for turns in dialogues
+        for before, after in zip(turns, turns[1:], strict=False)
+        for slot in before["state"]
+    ]
+    lost = [fate for fate in fates if not fate[0]]
+    if len(lost) > len(fates) / 2:
+        raise ValueError(
+            f"{lost[0][2]}: {lost[0][1]!r} was set in the row above and is blank here, like most goals. Pass "
+            "--csv-labels changes if a blank means unchanged, or --csv-labels state if it means cleared"
+        )
+
+
+def _cell(value: Any) -> str:
+    if not value or isinstance(value, str):
+        return value or ""
+    parts = [*value, *value.values()] if isinstance(value, dict) else value
+    if not all(isinstance(part, str) and not re.search(r"[;,|=\n\[{]", part) for part in parts):
+        return json.dumps(value, ensure_ascii=False)
+    return "; ".join(f"{slot}={text}" for slot, text in value.items()) if isinstance(value, dict) else "; ".join(value)

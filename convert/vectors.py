@@ -1,0 +1,176 @@
+"""Word vectors from GloVe's text format, a spaCy pipeline or a Hub model, as a vocabulary and a table."""
+
+import hashlib
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fsspec
+import numpy as np
+from huggingface_hub import cached_assets_path, hf_hub_download
+from safetensors.numpy import load_file, save_file
+from tokenizers import Tokenizer, models
+from tqdm.auto import tqdm
+
+GLOVE_840B = "glove.840B.300d"
+COMMON_WORDS = 50_000  # kept beside the training words, so that a checkpoint also knows words it never saw
+MAX_PIECES = 50_000
+PIECE_VECTOR_SIZE = 128
+_UNKNOWN = "[UNK]"
+
+
+class Vectors(NamedTuple):
+    pieces: Tokenizer
+    table: np.ndarray  # row 0 is the unknown piece, all zeros
+    name: str  # fit to publish: no local path
+
+
+def load_vectors(source: str, words: Counter[str]) -> Vectors:
+    """`words` are those of the training text and the ontology."""
+    import spacy
+
+    path = Path(source)
+    if source == GLOVE_840B:
+        return _word_table(_glove_rows(_download_glove()), words, source)
+    if path.is_file():
+        return _word_table(_glove_rows(path), words, path.name)
+    if (path / "config.cfg").is_file() or ("/" not in source and spacy.util.is_package(source)):
+        nlp = load_spacy(source)
+        vectors, name = nlp.vocab.vectors, spacy_name(nlp)
+        if not vectors.n_keys:
+            raise ValueError(f"the spaCy pipeline {name} has no word vectors; use one that has, such as en_core_web_lg")
+        ranked = sorted(vectors.key2row.items(), key=lambda item: item[1])
+        return _word_table(((nlp.vocab.strings[key], vectors.data[row]) for key, row in ranked), words, name)
+    try:
+        return _piece_table(source, words)
+    except (OSError, ValueError) as error:
+        raise ValueError(
+            f"cannot load vectors from {source!r}, which is no GloVe file, spaCy pipeline or Hub model within reach: "
+            f"{str(error).splitlines()[0]}"
+        ) from None
+
+
+def load_spacy(source: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.load(source, exclude=["parser", "senter"])
+    except OSError:
+        raise ValueError(
+            f"the spaCy pipeline {source!r} is not installed: run `python -m spacy download en_core_web_sm`, or pass "
+            "--spacy-model with another name or a path"
+        ) from None
+
+
+def spacy_name(nlp: Any) -> str:
+    return f"{nlp.meta['lang']}_{nlp.meta['name']} {nlp.meta['version']}"
+
+
+def _download_glove() -> Path:
+    try:
+        return Path(hf_hub_download("stanfordnlp/glove", f"{GLOVE_840B}.zip"))
+    except OSError:
+        raise ValueError(
+            f"cannot download {GLOVE_840B}.zip from the Hub repository stanfordnlp/glove. Get it from "
+            "https://nlp.stanford.edu/projects/glove/ and pass --vectors with its path, or pass other --vectors: "
+            "a GloVe file, a spaCy pipeline such as en_core_web_lg, or a Hub model"
+        ) from None
+
+
+def _glove_rows(path: Path) -> Iterator[tuple[str, Any]]:
+    """Words with their numbers still as text: most rows of a large file are never used."""
+    size = line_number = 0
+    try:
+        with fsspec.open(str(path), "rt", compression="infer", encoding="utf-8-sig", newline="\n") as file:
+            for line_number, line in enumerate(file, 1):
+                parts = line.rstrip().split(" ") if not size else line.rstrip().rsplit(" ", size)
+                if parts == [""] or (not size and len(parts) == 2 and parts[0].isdigit()):  # word2vec's header
+                    continue
+                size = size or len(parts) - 1
+                if size < 2 or len(parts) != size + 1:
+                    raise ValueError(f"expected a word and {size if size > 1 else 'its'} numbers")
+                float(parts[-1])
+                yield parts[0], parts[1:]
+    except Exception as error:  # every decompressor has errors of its own
+        raise ValueError(f"{path}:{line_number or 1}: not a whole file in GloVe's text format: {error}") from None
+
+
+def _word_table(rows: Iterable[tuple[str, Any]], words: Counter[str], name: str) -> Vectors:
+    """`rows` are the commonest first. Text is read in lower case, so a lower-case row beats a capitalised one."""
+    kept: dict[str, np.ndarray] = {}
+    for word, numbers in rows:
+        key = word.lower()
+        if (key in kept and key == word) or (key not in kept and (len(kept) < COMMON_WORDS or key in words)):
+            try:
+                kept[key] = np.array(numbers, np.float32).astype(np.float16)
+            except ValueError as error:
+                raise ValueError(f"{name}: the row of {word!r}: {error}") from None
+    if not kept:
+        raise ValueError(f"{name}: no word vectors")
+    table = np.stack([np.zeros_like(next(iter(kept.values()))), *kept.values()])
+    vocabulary = {word: row for row, word in enumerate([_UNKNOWN, *kept])}
+    return Vectors(Tokenizer(models.WordLevel(vocabulary, _UNKNOWN)), table, name)
+
+
+def hub_tokenizer(source: str) -> Any:
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(source)
+
+
+def _piece_table(source: str, words: Counter[str]) -> Vectors:
+    """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed."""
+    tokenizer = hub_tokenizer(source)
+    description = json.loads(tokenizer.backend_tokenizer.to_str())
+    model = description["model"]
+    if model["type"] not in ("WordPiece", "Unigram"):
+        raise ValueError(f"its vocabulary is {model['type']}, and only WordPiece and Unigram are supported")
+    pieces = _choose_pieces(tokenizer.get_vocab(), set(tokenizer.all_special_tokens), words)
+    if model["type"] == "WordPiece":
+        model["vocab"] = {piece: row for row, piece in enumerate([model["unk_token"], *pieces])}
+    else:
+        model["vocab"], model["unk_id"] = [[_UNKNOWN, 0.0], *(model["vocab"][old] for old in pieces.values())], 0
+    description.update(added_tokens=[], post_processor=None, padding=None, truncation=None)
+
+    local = sorted((p.name, p.stat().st_mtime_ns) for p in Path(source).glob("*"))
+    key = hashlib.sha256(json.dumps([source, local, pieces, PIECE_VECTOR_SIZE]).encode()).hexdigest()
+    cache = cached_assets_path("sim-dst", "vectors") / f"{key[:24]}.safetensors"
+    if not cache.exists():
+        # save_file renames a finished temporary file, so no reader meets half a table.
+        save_file({"table": _encode_pieces(source, tokenizer, list(pieces.values()))}, cache)
+    name = Path(source).resolve().name if local else source
+    return Vectors(Tokenizer.from_str(json.dumps(description)), load_file(cache)["table"], name)
+
+
+def _choose_pieces(vocabulary: dict[str, int], special: set[str], words: Counter[str]) -> dict[str, int]:
+    """Lower-case pieces, commonest first. A large vocabulary is cut to the scripts that the data is written in."""
+
+    def script(char: str) -> str:
+        return unicodedata.name(char, "").split(" ")[0] if char.isalpha() else ""
+
+    pieces = [p for p in sorted(vocabulary, key=vocabulary.__getitem__) if p == p.lower() and p not in special]
+    pieces = [piece for piece in pieces if not piece.startswith("[unused")]
+    if len(pieces) > MAX_PIECES:
+        scripts = Counter(script(word[0]) for word in words)
+        wanted = {"", "LATIN", *(name for name, count in scripts.items() if count > len(words) / 100)}
+        pieces = [piece for piece in pieces if all(script(char) in wanted for char in piece)]
+        pieces = [piece for rank, piece in enumerate(pieces) if rank < MAX_PIECES or len(piece) == 1]
+    return {piece: vocabulary[piece] for piece in pieces}
+
+
+def _encode_pieces(source: str, tokenizer: Any, ids: list[int]) -> np.ndarray:
+    import torch
+    from transformers import AutoModel
+
+    encoder, frame = AutoModel.from_pretrained(source), tokenizer("")["input_ids"]
+    inputs = torch.tensor([[*frame[:1], piece, *frame[1:]] for piece in ids])
+    with torch.no_grad():
+        batches = tqdm(inputs.split(256), "Encoding word pieces (once)", leave=False, disable=None)
+        pooled = torch.cat([encoder(input_ids=batch).last_hidden_state.mean(1) for batch in batches]).double()
+    pooled -= pooled.mean(0)
+    axes = torch.linalg.eigh(pooled.T @ pooled).eigenvectors.flip(1)[:, :PIECE_VECTOR_SIZE]
+    reduced = torch.nn.functional.normalize(pooled @ axes, dim=1) * 0.4 * axes.shape[1] ** 0.5
+    return torch.cat([torch.zeros_like(reduced[:1]), reduced]).half().contiguous().numpy()

@@ -1,0 +1,56 @@
+"""The model's shape and switches. Nothing here depends on an ontology."""
+
+from typing import Any
+
+from transformers import PretrainedConfig
+
+FORMAT_VERSION = 1
+
+
+class SimConfig(PretrainedConfig):
+    """The defaults are the paper's; docs/model.md explains each field."""
+
+    model_type = "sim"
+
+    format_version: int = FORMAT_VERSION
+    scorer: str = "pair"
+    vector_size: int = 300
+    hidden_size: int = 125
+    dropout: float = 0.1
+    variational_dropout: bool = True
+    match_features: bool = True
+    system_acts: bool = True
+
+    # Read by the "pair" scorer
+    char_cnn: bool = True
+    tag_features: bool = True
+    char_size: int = 50
+    char_window: int = 3
+    char_filters: int = 50
+    pos_size: int = 12
+    entity_size: int = 8
+    entity_types: int = 19
+    all_acts: bool = False
+    threshold: float = 0.5
+
+    # Read by the "mention" scorer
+    input_size: int = 64
+    head_size: int = 96
+    word_dropout: float = 0.1
+    system_text: bool = True
+    near_matches: bool = True
+    learned_update: bool = True
+
+    # Fitted on validation data: confidence = ceiling * belief ** power
+    confidence_ceiling: float = 1.0
+    confidence_power: float = 1.0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"this checkpoint has format version {self.format_version}, but this code reads up to "
+                f"{FORMAT_VERSION}: upgrade sim-dst, or load it with trust_remote_code=True"
+            )
+        if self.scorer not in ("pair", "mention"):
+            raise ValueError(f"scorer is {self.scorer!r}; use 'pair' or 'mention'")
+        super().__post_init__(**kwargs)

@@ -1,0 +1,196 @@
+"""Checks dialogues from any source and gives them one shape."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from numbers import Real
+from typing import Any, NamedTuple
+
+MAX_TURN_CHARACTERS = 100_000
+MAX_HYPOTHESES = 100
+TURN_FIELDS = frozenset({"system", "system_acts", "user", "asr", "state", "requests", "informs"})
+
+
+class Act(NamedTuple):
+    act: str
+    slot: str | None = None
+    value: str | None = None
+
+
+class Hypothesis(NamedTuple):
+    text: str
+    score: float
+
+
+class Turn(NamedTuple):
+    user: str | None = None
+    asr: tuple[Hypothesis, ...] = ()
+    system: str = ""
+    system_acts: tuple[Act, ...] = ()
+    state: dict[str, str] | None = None
+    requests: tuple[str, ...] = ()
+    informs: dict[str, str] | None = None
+    place: str = ""  # file and line, for messages
+
+    def hypotheses(self) -> list[tuple[str, float]]:
+        """What the user may have said: distinct texts, best first, with probabilities that sum to one."""
+        if self.user or not self.asr:
+            return [(self.user or "", 1.0)]
+        scores: dict[str, float] = {}
+        for text, score in self.asr:
+            scores[text] = scores.get(text, 0.0) + score + 1e-9
+        total = sum(scores.values())
+        return sorted(((text, score / total) for text, score in scores.items()), key=lambda item: -item[1])
+
+
+class Dialogue(NamedTuple):
+    id: str
+    turns: list[Turn]
+
+
+def read_label(value: Any, field: str) -> str:
+    """A slot's name or value as text, with its blanks tidied. Numbers are values too."""
+    if isinstance(value, str):
+        return " ".join(value.split())
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Real):
+        return str(value).removesuffix(".0")
+    raise ValueError(f"{field} must be text or a number, not {describe(value)}")
+
+
+def read_list(value: Any, field: str) -> list[Any] | tuple[Any, ...]:
+    if value is None:
+        return ()
+    if not isinstance(value, list | tuple):
+        raise ValueError(f"{field} must be a list, not {describe(value)}")
+    return value
+
+
+def describe(value: Any) -> str:
+    return f"{type(value).__name__} {value!r:.60}"
+
+
+def refuse_misspelt_keys(record: Mapping[str, Any], known: Iterable[str]) -> None:
+    """Extra keys are the user's own business, unless one is about to be ignored in place of ours."""
+    for key in record.keys() - known:
+        for meant in get_close_matches(str(key).strip().lower(), [k for k in known if k not in record], 1, 0.85):
+            raise ValueError(f"unknown field {key!r}; did you mean {meant!r}?")
+
+
+def read_inputs(user: Any, system: Any, system_acts: Any, asr: Any) -> Turn:
+    """The part of a turn that the tracker reads."""
+    if not (user is None or isinstance(user, str)):
+        raise ValueError(f"'user' must be text, not {describe(user)}")
+    if not (system is None or isinstance(system, str)):
+        raise ValueError(f"'system' must be text, not {describe(system)}")
+    size = len(user or "") + len(system or "")
+    acts: tuple[Act, ...] = ()
+    hypotheses: tuple[Hypothesis, ...] = ()
+    if system_acts:
+        acts = tuple(map(_read_act, read_list(system_acts, "'system_acts'")))
+        size += sum(len(part or "") for act in acts for part in act)
+    if asr:
+        if len(read_list(asr, "'asr'")) > MAX_HYPOTHESES:
+            raise ValueError(f"'asr' has {len(asr):,} hypotheses; the limit is {MAX_HYPOTHESES}")
+        hypotheses = tuple(map(_read_hypothesis, asr))
+        size += sum(len(text) for text, _ in hypotheses)
+    elif user is None:
+        raise ValueError("a turn needs 'user' (text) or 'asr' (a list of hypotheses)")
+    if size > MAX_TURN_CHARACTERS:
+        raise ValueError(f"the turn has {size:,} characters; the limit is {MAX_TURN_CHARACTERS:,}")
+    return Turn(user, hypotheses, system or "", acts)
+
+
+def read_turn(record: Any, labels: bool = False) -> Turn:
+    if isinstance(record, str):
+        return read_inputs(record, None, None, None)
+    if not isinstance(record, dict | Mapping):
+        raise ValueError(f"a turn must be an object, not {describe(record)}")
+    if not record.keys() <= TURN_FIELDS:
+        refuse_misspelt_keys(record, TURN_FIELDS)
+    turn = read_inputs(record.get("user"), record.get("system"), record.get("system_acts"), record.get("asr"))
+    if not labels:
+        return turn
+    return turn._replace(
+        state=_read_goal(record.get("state"), "'state'"),
+        informs=_read_goal(record.get("informs"), "'informs'"),
+        requests=tuple(read_label(name, "a request") for name in read_list(record.get("requests"), "'requests'")),
+    )
+
+
+def is_message(item: Any) -> bool:
+    return isinstance(item, Mapping) and "role" in item
+
+
+def read_dialogue(dialogue: Any) -> list[Turn]:
+    """The turns of a string, a `{"turns": [...]}` record, a lone turn, or a list of role/content messages."""
+    if isinstance(dialogue, Mapping) and "turns" in dialogue:
+        records = read_list(dialogue["turns"], "'turns'")
+    elif isinstance(dialogue, Mapping) and "messages" in dialogue:
+        records = _turns_of_messages(read_list(dialogue["messages"], "'messages'"))
+    elif isinstance(dialogue, list | tuple):
+        records = _turns_of_messages(dialogue) if any(map(is_message, dialogue)) else dialogue
+    else:
+        records = [dialogue]
+    turns: list[Turn] = []
+    try:
+        for record in records:
+            turns.append(read_turn(record))
+    except ValueError as error:
+        raise ValueError(f"turn {len(turns) + 1}: {error}") from None
+    return turns
+
+
+def _turns_of_messages(messages: Iterable[Any]) -> list[dict[str, str]]:
+    """One turn per user message. Role "system" is a chat model's instructions, which the user never saw."""
+    turns, said = [], []
+    for message in messages:
+        if not is_message(message) or message["role"] not in ("user", "assistant", "system", "developer", "tool"):
+            raise ValueError(f"a message needs a 'role' such as 'user' or 'assistant', not {describe(message)}")
+        content = message.get("content") or ""
+        if isinstance(content, list):
+            content = " ".join(part.get("text") or "" for part in content if isinstance(part, Mapping))
+        if not isinstance(content, str):
+            raise ValueError(f"a message's 'content' must be text, not {describe(content)}")
+        if message["role"] == "assistant":
+            said.append(content)
+        elif message["role"] == "user":
+            turns.append({"system": " ".join(said), "user": content})
+            said = []
+    return turns
+
+
+def _read_act(record: Any) -> Act:
+    if not isinstance(record, dict | Mapping) or not isinstance(record.get("act"), str) or not record["act"]:
+        raise ValueError(f"a system act looks like {{'act': 'request', 'slot': 'food'}}, not {describe(record)}")
+    slot, value = record.get("slot"), record.get("value")
+    return Act(
+        record["act"],
+        None if slot is None else read_label(slot, "an act's slot") or None,
+        None if value is None else read_label(value, "an act's value") or None,
+    )
+
+
+def _read_hypothesis(record: Any) -> Hypothesis:
+    if not isinstance(record, dict | Mapping) or not isinstance(record.get("text"), str):
+        raise ValueError(f"a hypothesis looks like {{'text': 'thai', 'score': 0.7}}, not {describe(record)}")
+    score = record.get("score")
+    if not isinstance(score, float | Real) or not 0 <= float(score) <= 1.001:
+        raise ValueError(f"an 'asr' score must be a probability from 0 to 1, not {score!r:.60}")
+    return Hypothesis(record["text"], float(score))
+
+
+def _read_goal(goal: Any, field: str) -> dict[str, str] | None:
+    if goal is None:
+        return None
+    if isinstance(goal, Mapping):
+        items = list(goal.items())
+    elif isinstance(goal, list) and all(isinstance(item, Mapping) and {"slot", "value"} <= set(item) for item in goal):
+        items = [(item["slot"], item["value"]) for item in goal]
+    else:
+        raise ValueError(f"{field} must be an object from slot to value, not {describe(goal)}")
+    return {
+        read_label(slot, "a slot"): text
+        for slot, value in items
+        if value is not None and (text := read_label(value, f"the value of {slot!r}"))
+    }

@@ -1,0 +1,66 @@
+"""Splits text into words and gives any word a frozen vector."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from tokenizers import Tokenizer
+
+_LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"  # scripts written without blanks are read a character at a time
+WORD = re.compile(rf"\d{{1,20}}(?:[:.]\d{{1,20}}){{1,4}}|{_LETTER}(?:{_LETTER}|[\u0300-\u036f]|['’](?=\w)){{0,63}}|\S")
+CACHED_WORDS = 10_000
+
+
+def normalize(word: str) -> str:
+    """One form for "Don't", "don’t" and "dont"."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFKC", word.encode(errors="replace").decode()).replace("’", "'")
+    return word.lower().replace("'", "") or word
+
+
+def split_words(text: str) -> list[str]:
+    return [normalize(word) for word in WORD.findall(text)]
+
+
+class Lexicon:
+    """A table of word pieces (or of whole words, for GloVe). Row 0 is the unknown piece, and all zeros."""
+
+    def __init__(self, pieces: Tokenizer, table: np.ndarray) -> None:
+        self.pieces = pieces
+        self.table = table
+        self.size = table.shape[1]
+        self.blank = bytes(4 * self.size)
+        self.look_up = lru_cache(CACHED_WORDS)(self._look_up)
+
+    def _look_up(self, word: str) -> tuple[bytes, bool]:
+        """A word's vector, and whether the table holds the word whole. Bytes, because joining them is fast."""
+        rows = self.pieces.encode(word, add_special_tokens=False).ids or [0]
+        if len(rows) == 1:
+            return self.table[rows[0]].astype(np.float32).tobytes(), rows[0] > 0
+        return (self.table[rows].astype(np.float32).sum(0) / np.float32(len(rows) ** 0.5)).tobytes(), False
+
+    def stack(self, vectors: Iterable[bytes]) -> np.ndarray:
+        return np.frombuffer(bytearray().join(vectors), np.float32).reshape(-1, self.size)
+
+    def pad(self, sequences: list[list[bytes]]) -> np.ndarray:
+        """[sequences, longest, size], padded with zeros."""
+        longest = max(map(len, sequences))
+        vectors: list[bytes] = []
+        for sequence in sequences:
+            vectors += sequence
+            vectors += [self.blank] * (longest - len(sequence))
+        return self.stack(vectors).reshape(len(sequences), longest, self.size)
+
+    def phrase_vectors(self, phrases: list[list[str]]) -> np.ndarray:
+        """[phrases, size]: the direction of each phrase's summed word vectors."""
+        rows: dict[str, int] = {}
+        indices = [[rows.setdefault(word, len(rows)) for word in phrase] for phrase in phrases]
+        words = self.stack(self.look_up(word)[0] for word in rows)
+        lengths = np.array([len(phrase) for phrase in phrases])
+        sums = np.zeros((len(phrases), self.size), np.float32)
+        for length in np.unique(lengths[lengths > 0]):
+            group = np.flatnonzero(lengths == length)
+            sums[group] = words[[indices[phrase] for phrase in group]].sum(1)
+        return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-6)

@@ -1,0 +1,115 @@
+"""Finds an ontology's names in text through indexes, so that the cost does not grow with the ontology."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from os.path import commonprefix
+from typing import Any, NamedTuple
+
+WHOLE, NEAR, PART, INSIDE = range(4)
+MAX_SHARED = 8  # a word in more names than this, or a near spelling of more words, identifies none of them
+MIN_STEM = 4
+
+Trie = dict[Any, Any]  # word -> Trie, and None -> the targets whose name ends here
+Span = tuple[int, int, int, Sequence[int]]  # start, end, kind, targets
+
+
+class Reading(NamedTuple):
+    """What one word of a text can be in the index."""
+
+    forms: tuple[tuple[str, bool], ...]  # (indexed word, whether only nearly)
+    starts: tuple[tuple[Trie, bool], ...]
+    parts: tuple[tuple[int, float], ...]  # (target, this word's share of its name)
+    joins: str  # the word itself, if a longer indexed word starts with it
+
+
+class NameIndex:
+    """Maps names, each a list of words, to integer targets."""
+
+    def __init__(self, names: Iterable[tuple[list[str], int]], near: bool, max_shared: int = MAX_SHARED) -> None:
+        self._trie: Trie = {}
+        self._max_shared = max_shared
+        self._names_of: dict[str, list[tuple[list[int], float]]] = defaultdict(list)
+        for words, target in names:
+            node = self._trie
+            for word in words:
+                node = node.setdefault(word, {})
+            if None not in node:
+                node[None] = []
+                for word in dict.fromkeys(words):
+                    self._names_of[word].append((node[None], 1 / len(words)))
+            if target not in node[None]:
+                node[None].append(target)
+
+        self._by_edit: dict[str, list[str]] = defaultdict(list)
+        self._by_prefix: dict[str, list[str]] = defaultdict(list)
+        for word in self._names_of:
+            if near and len(word) >= MIN_STEM and word.isalpha():
+                for key in _deletions(word):
+                    self._by_edit[key].append(word)
+                for end in range(3, len(word) + 1):
+                    self._by_prefix[word[:end]].append(word)
+
+    def read(self, word: str, in_dictionary: bool) -> Reading | None:
+        forms = [(word, False)] if word in self._names_of else []
+        if not forms and word.isalpha():
+            forms = [(form, True) for form in self._near(word, in_dictionary)]
+        joins = word if any(longer != word for longer in self._by_prefix.get(word, ())) else ""
+        if not forms and not joins:
+            return None
+        parts = tuple(
+            (target, share)
+            for form, _ in forms
+            if len(names := self._names_of[form]) <= self._max_shared and form.isalnum()
+            for targets, share in names
+            if share < 1
+            for target in targets
+        )
+        starts = tuple((self._trie[form], near) for form, near in forms if form in self._trie)
+        return Reading(tuple(forms), starts, parts, joins)
+
+    def spans(self, words: Sequence[str], readings: Sequence[Reading | None]) -> list[Span]:
+        """Every whole name in a text, marked INSIDE where a longer one covers it."""
+        found: list[Span] = []
+        size, covered = len(words), 0
+        for start, reading in enumerate(readings):
+            if reading is None:
+                continue
+            paths = [(node, near, start + 1) for node, near in reading.starts]
+            if reading.joins and start + 1 < size and (node := self._trie.get(reading.joins + words[start + 1])):
+                paths.append((node, True, start + 2))
+            for node, near, end in paths:  # grows as names continue
+                if end < size and (following := readings[end]):
+                    paths += [(node[form], near or edit, end + 1) for form, edit in following.forms if form in node]
+            ends = [(end, near, node[None]) for node, near, end in paths if None in node]
+            if ends:
+                longest = ends[0][0] if len(ends) == 1 else max(end for end, _, _ in ends)
+                for end, near, targets in ends:
+                    found.append((start, end, INSIDE if end < longest or end <= covered else int(near), targets))
+                covered = max(covered, longest)
+        return found
+
+    def _near(self, word: str, in_dictionary: bool) -> list[str]:
+        """Typing errors, other endings ("cheaply"), and compounds that end in an indexed word."""
+        near: set[str] = set()
+        # A short dictionary word one edit away is another word: "best" is not "west".
+        if len(word) >= (6 if in_dictionary else 3):
+            near.update(form for key in _deletions(word) for form in self._few(self._by_edit, key))
+        for end in range(MIN_STEM, len(word) + 1):
+            for form in self._few(self._by_prefix, word[:end]):
+                if len(commonprefix([word, form])) >= min(len(word), len(form)) - 2:
+                    near.add(form)
+        if not in_dictionary and self._by_edit:
+            near.update(word[start:] for start in range(3, len(word) - MIN_STEM) if word[start:] in self._names_of)
+        return sorted(near) if len(near) <= MAX_SHARED else []
+
+    @staticmethod
+    def _few(index: dict[str, list[str]], key: str) -> Sequence[str]:
+        words = index.get(key, ())
+        return words if len(words) <= MAX_SHARED else ()
+
+
+def _deletions(word: str) -> Iterator[str]:
+    """Two words one edit apart share one of these keys."""
+    yield word
+    for position in range(len(word)):
+        yield word[:position] + word[position + 1 :]

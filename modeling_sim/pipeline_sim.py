@@ -1,0 +1,114 @@
+"""The `dialogue-state-tracking` pipeline."""
+
+import json
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from transformers import Pipeline
+
+from .dialogue import Turn, describe, is_message, read_dialogue
+from .ontology import ontology_content
+from .session import Session
+from .tracking import BATCH_SIZE, Result, Tracker
+
+KEPT_ONTOLOGIES = 16
+
+
+class SimPipeline(Pipeline):
+    """Tracks dialogues in batches, or live through `session()`.
+
+    >>> tracker = pipeline("dialogue-state-tracking", model="runs/demo", trust_remote_code=True)
+    >>> tracker("a cheap thai place, and their phone number")[0]["state"]
+    {'food': 'thai', 'price range': 'cheap'}
+    """
+
+    # The model loads its own processor.
+    _load_processor = _load_tokenizer = False
+    _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, model: Any, backend: str = "torch", ontology: Any = None, **kwargs: Any) -> None:
+        if backend not in ("torch", "onnx"):
+            raise ValueError(f"backend is {backend!r}; use 'torch' or 'onnx'")
+        processor = kwargs.pop("processor", None) or model.processor
+        if ontology is not None:
+            processor = processor.with_ontology(ontology)
+        if backend == "onnx":
+            kwargs.setdefault("device", "cpu")
+        super().__init__(model.eval(), processor=processor, **kwargs)
+        self.backend = backend
+        self._default = Tracker(self.model, processor, backend)
+        self._trackers: OrderedDict[str, Tracker] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __call__(self, inputs: Any, ontology: Any = None, batch_size: int | None = None, evidence: bool = False) -> Any:
+        """A result per turn for one dialogue; a list of those for a list, a dataset or any other iterable."""
+        batch_size = (self._batch_size or BATCH_SIZE) if batch_size is None else batch_size
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {batch_size}")
+        dialogues, single = self.preprocess(inputs)
+        results = self._forward(dialogues, self.tracker(ontology), batch_size, evidence)
+        return self.postprocess(results, single)
+
+    def session(self, ontology: Any = None, saved: str | bytes | None = None) -> Session:
+        """A new conversation, or the one that `Session.save()` gave as `saved`."""
+        return Session(self.tracker(ontology), ontology is not None, saved)
+
+    def tracker(self, ontology: Any = None) -> Tracker:
+        """Ontologies are recognised by content, so an edited dictionary or file is never served stale."""
+        if ontology is None:
+            return self._default
+        key = json.dumps(ontology_content(ontology), default=lambda v: dict(v) if isinstance(v, Mapping) else repr(v))
+        with self._lock:
+            if key in self._trackers:
+                self._trackers.move_to_end(key)
+                return self._trackers[key]
+        tracker = Tracker(self.model, self.processor.with_ontology(ontology), self.backend)
+        with self._lock:
+            self._trackers[key] = tracker
+            if len(self._trackers) > KEPT_ONTOLOGIES:
+                self._trackers.popitem(last=False)
+        return tracker
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], ontology: Any = None, **options: Any) -> None:
+        self.model.save_pretrained(save_directory, self.processor.ontology if ontology is None else ontology, **options)
+
+    def push_to_hub(self, repo_id: str, ontology: Any = None, **options: Any) -> Any:
+        return self.model.push_to_hub(repo_id, self.processor.ontology if ontology is None else ontology, **options)
+
+    def _sanitize_parameters(self, **unknown: Any) -> tuple[dict[str, Any], ...]:
+        if unknown := {name: value for name, value in unknown.items() if name != "local_files_only"}:
+            raise ValueError(f"unknown pipeline option: {', '.join(unknown)}")
+        return {}, {}, {}
+
+    def preprocess(self, inputs: Any) -> tuple[list[list[Turn]], bool]:
+        if isinstance(inputs, str | Mapping) or (isinstance(inputs, list | tuple) and inputs and is_message(inputs[0])):
+            return [read_dialogue(inputs)], True
+        if isinstance(inputs, bytes) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
+            raise ValueError(f"expected a string, a dialogue, messages or a list of them, not {describe(inputs)}")
+        dialogues: list[list[Turn]] = []
+        try:
+            for dialogue in inputs:
+                dialogues.append(read_dialogue(dialogue))
+        except ValueError as error:
+            raise ValueError(f"dialogue {len(dialogues) + 1}, {error}") from None
+        return dialogues, False
+
+    def _forward(
+        self, dialogues: list[list[Turn]], tracker: Tracker, batch_size: int, evidence: bool
+    ) -> list[list[Result]]:
+        if not evidence:
+            return tracker.track(dialogues, batch_size)
+        results: list[list[Result]] = []
+        for turns in dialogues:
+            belief = tracker.ontology.empty_belief()
+            results.append([])
+            for turn in turns:
+                belief, result = tracker.advance(belief, turn, evidence=True)
+                results[-1].append(result)
+        return results
+
+    def postprocess(self, results: list[list[Result]], single: bool) -> Any:
+        return results[0] if single else results

@@ -1,0 +1,1 @@
+"""Training and scoring. It is handed dialogues, and does not import `convert`."""

@@ -1,0 +1,106 @@
+"""Variations of training dialogues. None of them knows anything about a corpus."""
+
+import random
+from typing import Any
+
+from ..dialogue import Hypothesis, Turn
+from ..lexicon import WORD, Lexicon
+from ..ontology import DONTCARE, Ontology
+from .labels import changes
+
+Goal = tuple[str, str]
+
+
+def swap_values(turns: list[Turn], featurizer: Any, rng: random.Random) -> list[Turn]:
+    """The same dialogue about other values, so that the model learns from context and not from which value it is."""
+    named: dict[Goal, bool] = {}
+    before: dict[str, str] = {}
+    for turn in turns:
+        if changed := changes(before, turn.state or {}):
+            said = {goal for _, _, goal in featurizer.mentions(turn.hypotheses()[0][0])}
+            named |= {goal: named.get(goal, True) and goal in said for goal in changed.items()}
+        before = turn.state or {}
+    swaps: dict[Goal, str] = {}
+    for (slot, value), always_named in named.items():
+        if always_named and value != DONTCARE:
+            other = rng.choice(featurizer.ontology.informable[slot])
+            if (slot, other) not in named and other not in swaps.values():
+                swaps[slot, value] = other
+
+    def rewrite(text: str) -> str:
+        words, done = WORD.findall(text), len(text)
+        for start, end, goal in reversed(featurizer.mentions(text)):
+            if goal in swaps and end <= done:
+                words[start:end], done = [swaps[goal]], start
+        return " ".join(words)
+
+    return [
+        turn._replace(
+            user=turn.user and rewrite(turn.user),
+            asr=tuple(Hypothesis(rewrite(text), score) for text, score in turn.asr),
+            system=rewrite(turn.system),
+            system_acts=tuple(a._replace(value=swaps.get((a.slot or "", a.value or ""), a.value)) for a in turn.system_acts),
+            state={slot: swaps.get((slot, value), value) for slot, value in (turn.state or {}).items()},
+        )
+        for turn in turns
+    ]
+
+
+def drop_context(turns: list[Turn], rng: random.Random) -> list[Turn]:
+    """Applications pass acts, or text, or both."""
+    if rng.random() < 0.7:
+        return [turn._replace(system_acts=()) if turn.system else turn for turn in turns]
+    return [turn._replace(system="") if turn.system_acts else turn for turn in turns]
+
+
+def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
+    """An N-best list in which each hypothesis is the true one as often as its score says."""
+    if not turn.user:
+        return turn
+    mentions = featurizer.mentions(turn.user)
+    scores = [rng.random() ** 3 for _ in range(rng.randint(2, 4))]
+    true = rng.choices(range(len(scores)), scores)[0]
+    hypotheses = []
+    for number, score in enumerate(scores):
+        words = WORD.findall(turn.user)
+        if number != true and mentions and rng.random() < 0.6:
+            start, end, (slot, _) = rng.choice(mentions)
+            words[start:end] = [rng.choice(featurizer.ontology.informable[slot])] * (rng.random() < 0.5)
+        elif number != true and words:
+            del words[rng.randrange(len(words))]
+        hypotheses.append(Hypothesis(" ".join(words), score / sum(scores)))
+    return turn._replace(user=None, asr=tuple(hypotheses))
+
+
+def add_stray_words(turn: Turn, words: list[str], rng: random.Random) -> Turn:
+    """Real users say much that no template does; the model must learn to read past it."""
+
+    def scatter(text: str) -> str:
+        said = text.split()
+        for _ in range(rng.choice([0, 0, 1, 1, 2, 3]) if len(said) > 2 else 0):
+            said.insert(rng.randint(1, len(said)), rng.choice(words))
+        return " ".join(said)
+
+    return turn._replace(user=scatter(turn.user or ""), system=scatter(turn.system))
+
+
+def common_words(lexicon: Lexicon) -> list[str]:
+    vocabulary = lexicon.pieces.get_vocab()
+    words = (piece.removeprefix("▁") for piece in sorted(vocabulary, key=vocabulary.__getitem__))
+    return [word for word in words if word.isalpha() and len(word) > 3][100:8000] or ["thing"]
+
+
+def invent_ontology(words: list[str], rng: random.Random) -> Ontology:
+    """Random words as slots and values: only matching can track them, which is what a slot added later needs."""
+
+    def name() -> str:
+        return " ".join(rng.choices(words, k=rng.choice([1, 1, 1, 2])))
+
+    informable = {name(): [name() for _ in range(rng.randint(2, 12))] for _ in range(rng.randint(2, 4))}
+    for values in informable.values():
+        values.append(f"{rng.choice(rng.choice(list(informable.values())))} {rng.choice(words)}")
+    if rng.random() < 0.3:
+        informable |= {name(): [str(number) for number in range(1, 9)] for _ in range(rng.randint(1, 2))}
+    if rng.random() < 0.2:
+        informable[name()] = ["yes", "no"]
+    return Ontology({"informable": informable, "requestable": [name(), name(), *list(informable)[:2]]})

@@ -1,0 +1,140 @@
+"""The training loop, on Accelerate."""
+
+import copy
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object, send_to_device
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+from tqdm.auto import tqdm
+
+from ..dialogue import Dialogue
+from ..modeling_sim import SimModel
+from ..tracking import Tracker
+from .batches import Batch, Curriculum, make_batches, make_examples
+from .metrics import MEASURES, Outcomes, fit_confidence
+
+_MIN_EPOCHS = 8
+_WARMUP = 0.03
+_MAX_GRADIENT_NORM = 2.0
+
+
+class Trainer:
+    def __init__(
+        self, model: SimModel, curriculum: Curriculum, validation: list[Dialogue], accelerator: Accelerator
+    ) -> None:
+        self.curriculum, self.validation, self.accelerator = curriculum, validation, accelerator
+        self.recipe, self.processor = curriculum.recipe, curriculum.processor
+        recipe = self.recipe
+        self.epochs = min(recipe.epochs, max(_MIN_EPOCHS, recipe.turn_budget // max(curriculum.turns, 1)))
+        self.history: list[dict[str, float]] = []
+
+        model.config.confidence_ceiling = model.config.confidence_power = 1.0
+        self.model = model.to(accelerator.device)
+        # The copy that is validated and kept: the moving average of the weights, in full precision.
+        self.kept = SimModel(model.config, self.processor).to(accelerator.device).eval()
+        self.kept.load_state_dict(model.state_dict())
+        self._best = copy.deepcopy(self.kept.state_dict())
+        matrices = [w for name, w in model.named_parameters() if w.ndim > 1 and "code_bias" not in name]
+        others = [w for w in model.parameters() if not any(w is matrix for matrix in matrices)]
+        groups = [{"params": matrices, "weight_decay": recipe.weight_decay}, {"params": others, "weight_decay": 0.0}]
+        optimizer = torch.optim.AdamW(groups, recipe.learning_rate, fused=True)
+        self._network, self._optimizer = accelerator.prepare(model, optimizer)
+        self._examples = make_examples([dialogue.turns for dialogue in self._share(validation)], self.processor)
+
+    @property
+    def best_epoch(self) -> int:
+        """By validation joint goal, then by validation loss."""
+        return int(max(self.history, key=lambda row: (row["joint_goal"], -row["validation_loss"]))["epoch"])
+
+    def state(self) -> dict[str, Any]:
+        scaler = self.accelerator.scaler
+        parts = {"model": self.model, "kept": self.kept, "optimizer": self._optimizer, "scaler": scaler}
+        return {"best": self._best, "history": self.history, **{n: p.state_dict() for n, p in parts.items() if p}}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._best, self.history = state["best"], state["history"]
+        self.model.load_state_dict(state["model"])
+        self.kept.load_state_dict(state["kept"])
+        self._optimizer.load_state_dict(state["optimizer"])
+        if self.accelerator.scaler:
+            self.accelerator.scaler.load_state_dict(state["scaler"])
+
+    def train(self, save: Callable[[dict[str, Any]], None]) -> Outcomes:
+        """Runs the remaining epochs. `kept` ends as the best of them, calibrated; its validation is returned."""
+        for epoch in range(len(self.history) + 1, self.epochs + 1):
+            started = time.perf_counter()
+            row = {"epoch": epoch, "train_loss": self._train_epoch(epoch), "validation_loss": self._validation_loss()}
+            scores = self._validate().scores()
+            row |= {name: scores[name] for name in (*MEASURES, "turns")} | {"seconds": time.perf_counter() - started}
+            self.history.append(row)
+            if self.best_epoch == epoch:
+                self._best = copy.deepcopy(self.kept.state_dict())
+            self.accelerator.log(row, step=epoch)
+            if self.accelerator.is_main_process:
+                save(self.state())
+                print(_summary(row, self.epochs), file=sys.stderr)
+        self.kept.load_state_dict(self._best)
+        config = self.kept.config
+        config.confidence_ceiling, config.confidence_power = fit_confidence(self._validate())
+        return self._validate()
+
+    def _train_epoch(self, epoch: int) -> float:
+        accelerator, recipe = self.accelerator, self.recipe
+        torch.manual_seed(hash((self.curriculum.seed, epoch, accelerator.process_index)))
+        self._network.train()
+        batches, total = self.curriculum.epoch(epoch), 0.0
+        hidden = None if accelerator.is_main_process else True
+        for step, batch in enumerate(tqdm(batches, f"Epoch {epoch}/{self.epochs}", leave=False, disable=hidden)):
+            progress = (epoch - 1 + (step + 0.5) / len(batches)) / self.epochs
+            for group in self._optimizer.param_groups:
+                group["lr"] = recipe.learning_rate * (min(progress / _WARMUP, 1 - progress) if recipe.decay else 1)
+            # Processes split each batch and weigh their part by its turns, so the gradient is that of one process.
+            own = self._share(batch.dialogues)
+            weight = accelerator.num_processes * sum(map(len, own)) / sum(map(len, batch.dialogues))
+            loss = self._loss(self._network, Batch(batch.processor, own or batch.dialogues[:1])) * weight
+            accelerator.backward(loss)
+            if recipe.decay:
+                accelerator.clip_grad_norm_(self.model.parameters(), _MAX_GRADIENT_NORM)
+            self._optimizer.step()
+            self._optimizer.zero_grad()
+            steps = (epoch - 1) * len(batches) + step
+            average = get_ema_multi_avg_fn(min(recipe.averaging, steps / (steps + 10)))
+            average(list(self.kept.parameters()), list(self.model.parameters()), None)
+            total += loss.item()
+        mean = sum(gather_object([total])) / accelerator.num_processes / len(batches)
+        if mean != mean:
+            raise ValueError(f"the loss became NaN in epoch {epoch}; try a lower --set learning_rate")
+        return mean
+
+    def _loss(self, network: torch.nn.Module, batch: Batch) -> torch.Tensor:
+        return network(**send_to_device(batch.tensors(self.recipe.state_loss), self.accelerator.device)).loss
+
+    @torch.no_grad()
+    def _validation_loss(self) -> float:
+        # In training's own arithmetic but without dropout: the floors of inference would hide small differences.
+        self.kept.scorer.update.train()
+        batches = make_batches(self._examples, self.processor, 2 * self.recipe.batch_turns)
+        total = sum(self._loss(self.kept, batch).item() * sum(map(len, batch.dialogues)) for batch in batches)
+        self.kept.eval()
+        return sum(gather_object([total])) / sum(len(dialogue.turns) for dialogue in self.validation)
+
+    def _validate(self) -> Outcomes:
+        featurized = [[example.features for example in examples] for examples in self._examples]
+        results = Tracker(self.kept, self.processor).track_featurized(featurized)
+        gathered = dict(gather_object(list(zip(self._share(list(range(len(self.validation)))), results, strict=True))))
+        return Outcomes(self.validation, [gathered[index] for index in sorted(gathered)], self.processor.ontology)
+
+    def _share(self, items: list[Any]) -> list[Any]:
+        return items[self.accelerator.process_index :: self.accelerator.num_processes]
+
+
+def _summary(row: dict[str, float], epochs: int) -> str:
+    return (
+        f"epoch {row['epoch']:>2}/{epochs}  loss {row['train_loss']:.3f}  validation: loss {row['validation_loss']:.3f}"
+        f"  joint goal {row['joint_goal']:.1%}  turn request {row['turn_request']:.1%}  ({row['seconds']:.1f} s)"
+    )

@@ -1,0 +1,87 @@
+"""Exact-match scores. A gold value outside the ontology can never be predicted, so it counts as an error."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..dialogue import Dialogue
+from ..ontology import Ontology
+from ..tracking import Result
+from .labels import all_turns, changes
+
+MEASURES = ("joint_goal", "turn_request", "turn_inform")
+
+
+class Outcomes:
+    """Whether each turn was right, by measure and by slot. `slots` restricts the goal to a subset."""
+
+    def __init__(
+        self, dialogues: list[Dialogue], results: list[list[Result]], ontology: Ontology, slots: Sequence[str] = ()
+    ) -> None:
+        self.dialogues, self.results, self.ontology = dialogues, results, ontology
+        turns, flat = all_turns(dialogues), [result for dialogue in results for result in dialogue]
+        self.slots = list(slots or dict.fromkeys([*ontology.informable, *(s for t in turns for s in t.state or {})]))
+        self.gold = [self._scored(turn.state or {}) for turn in turns]
+        self.predicted = [self._scored(result["state"]) for result in flat]
+        self.turn_numbers = np.array([number for d in dialogues for number in range(1, len(d.turns) + 1)])
+        self.confidence = np.array([result["joint_confidence"] for result in flat])
+        states = list(zip(self.gold, self.predicted, strict=True))
+        earlier = [({}, {}) if number == 1 else states[turn - 1] for turn, number in enumerate(self.turn_numbers)]
+        self.right = {
+            "joint_goal": np.array([gold == predicted for gold, predicted in states]),
+            "turn_request": np.array([set(t.requests) == set(r["requests"]) for t, r in zip(turns, flat, strict=True)]),
+            "turn_inform": np.array(
+                [changes(a[0], b[0]) == changes(a[1], b[1]) for a, b in zip(earlier, states, strict=True)]
+            ),
+        }
+        self.slot_right = {slot: np.array([g.get(slot) == p.get(slot) for g, p in states]) for slot in self.slots}
+
+    def scores(self) -> dict[str, Any]:
+        outside = Counter(goal for state in self.gold for goal in state.items() if goal not in self.ontology.cells)
+        return {
+            **{measure: float(right.mean()) for measure, right in self.right.items()},
+            "slot_accuracy": {slot: float(right.mean()) for slot, right in self.slot_right.items()},
+            "calibration_error": calibration_error(self.confidence, self.right["joint_goal"]),
+            "turns": len(self.gold),
+            "dialogues": len(self.dialogues),
+            "outside_ontology": [{"slot": s, "value": v, "turns": count} for (s, v), count in outside.most_common()],
+        }
+
+    def interval(self, right: np.ndarray, samples: int = 1000) -> tuple[float, float]:
+        """A 95% interval from resampling whole dialogues, since an error lasts for the rest of its dialogue."""
+        starts = np.flatnonzero(self.turn_numbers == 1)
+        hits, sizes = np.add.reduceat(right.astype(int), starts), np.diff([*starts, len(right)])
+        rng = np.random.default_rng(0)
+        draws = (rng.integers(len(starts), size=len(starts)) for _ in range(samples))
+        low, high = np.percentile([hits[draw].sum() / sizes[draw].sum() for draw in draws], [2.5, 97.5])
+        return float(low), float(high)
+
+    def _scored(self, state: dict[str, str]) -> dict[str, str]:
+        return {slot: state[slot] for slot in self.slots if slot in state}
+
+
+def calibration_bins(confidence: np.ndarray, right: np.ndarray) -> list[tuple[int, float, float]]:
+    """Turns, mean confidence and accuracy in each tenth of the confidence range that has any turn."""
+    bins = np.minimum(confidence * 10, 9).astype(int)
+    members = (bins == number for number in np.unique(bins))
+    return [(int(m.sum()), float(confidence[m].mean()), float(right[m].mean())) for m in members]
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    return sum(turns * abs(said - was) for turns, said, was in calibration_bins(confidence, right)) / len(right)
+
+
+def fit_confidence(outcomes: Outcomes) -> tuple[float, float]:
+    """The likeliest `confidence_ceiling` and `confidence_power`, given outcomes under a ceiling and power of 1."""
+    ceilings, powers = np.linspace(0.9, 0.999, 34), np.geomspace(0.25, 4, 33)
+    set_slots = np.array([len(state) for state in outcomes.predicted])
+
+    def likelihood(ceiling: float, power: float) -> float:
+        confidence = np.clip(ceiling**set_slots * outcomes.confidence**power, 1e-3, 1 - 1e-3)
+        prior = -2 * np.log(power) ** 2  # keeps a small validation set from an extreme choice
+        return np.log(np.where(outcomes.right["joint_goal"], confidence, 1 - confidence)).sum() + prior
+
+    ceiling, power = max(((c, p) for c in ceilings for p in powers), key=lambda choice: likelihood(*choice))
+    return round(float(ceiling), 4), round(float(power), 4)

@@ -1,0 +1,85 @@
+"""A recipe is a set of values for the model's config and for the training loop."""
+
+import json
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from typing import Any
+
+from ..configuration_sim import SimConfig
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    vectors: str
+    multilingual_vectors: str | None = None
+    spacy_model: str | None = None
+    model: dict[str, Any] = field(default_factory=dict)
+
+    epochs: int = 30  # fewer on a large corpus, so that it sees about `turn_budget` turns
+    turn_budget: int = 120_000
+    batch_turns: int = 50
+    learning_rate: float = 1e-3
+    decay: bool = False
+    weight_decay: float = 0.0
+    averaging: float = 0.0  # the decay of a moving average of the weights; 0 for none
+    state_loss: bool = False
+    train_on_asr: bool = False
+
+    # Augmentation, each as a share of the training dialogues
+    value_swap: float = 0.0
+    generated: float = 0.0
+    invented: float = 0.0
+    context_dropout: float = 0.0
+    simulated_asr: float = 0.0
+
+    def with_settings(self, settings: list[str]) -> "Recipe":
+        """Applies `name=value` settings, to the recipe or to its model."""
+        own = {f.name: f.default for f in fields(self) if isinstance(f.default, int | float)}
+        of_model = {name: getattr(SimConfig, name) for name in SimConfig.__annotations__ if name not in _DERIVED}
+        defaults, recipe = own | of_model, self
+        for setting in settings:
+            name, _, text = setting.partition("=")
+            if name not in defaults:
+                raise ValueError(f"no setting {name!r}; the nearest is {get_close_matches(name, defaults, 1, 0)[0]!r}")
+            value = _parse(name, text, type(defaults[name]))
+            recipe = replace(recipe, **({name: value} if name in own else {"model": {**recipe.model, name: value}}))
+        return recipe
+
+
+_DERIVED = ("format_version", "scorer", "vector_size", "entity_types", "confidence_ceiling", "confidence_power")
+
+
+def _parse(name: str, text: str, kind: type) -> Any:
+    try:
+        value = json.loads(text.lower())
+    except ValueError:
+        value = None
+    if type(value) not in ((int, float) if kind is float else (kind,)) or value < (1 if kind is int else 0):
+        wanted = {bool: "true or false", int: "a whole number above 0", float: "a number, 0 or more"}[kind]
+        raise ValueError(f"the setting {name} needs {wanted}, not {text!r}")
+    return value
+
+
+RECIPES = {
+    "paper": Recipe("paper", vectors="glove.840B.300d", spacy_model="en_core_web_sm"),
+    "tuned": Recipe(
+        "tuned",
+        vectors="sentence-transformers/all-MiniLM-L6-v2",
+        multilingual_vectors="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        model={"scorer": "mention", "hidden_size": 64, "dropout": 0.2},
+        epochs=20,
+        batch_turns=40,
+        learning_rate=3e-3,
+        decay=True,
+        weight_decay=0.05,
+        averaging=0.99,
+        state_loss=True,
+        train_on_asr=True,
+        value_swap=0.3,
+        generated=0.3,
+        invented=0.15,
+        context_dropout=0.15,
+        simulated_asr=0.1,
+    ),
+}

@@ -1,0 +1,65 @@
+"""The output folder while a run is under way: who may write to it, and the state from which it resumes."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+
+class RunFolder:
+    """Until the checkpoint is whole, everything lives in `.training`, which is then removed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._work = path / ".training"
+        self._state = self._work / "state.pt"
+        self._lock = FileLock(self._work / "lock")
+
+    @property
+    def finished(self) -> bool:
+        return (self.path / "config.json").exists() and not self._state.exists() and (self.path / "ontology.json").exists()
+
+    def check(self, resume: bool, overwrite: bool) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise ValueError(f"{self.path} is a file; --output-dir needs a folder")
+        if overwrite or (resume and (self._state.exists() or self.finished)):
+            return
+        if self._state.exists():
+            raise ValueError(f"{self.path} holds an unfinished run: pass --resume to continue it, or --overwrite")
+        if self.path.exists() and {path.name for path in self.path.iterdir()} - {self._work.name, "logs"}:
+            held = "a finished checkpoint" if self.finished else "other files"
+            raise ValueError(f"{self.path} holds {held}: choose another --output-dir, or pass --overwrite")
+
+    def claim(self) -> None:
+        self._work.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise ValueError(
+                f"another process is training into {self.path}. Independent copies would overwrite each other; "
+                "for several processes use `accelerate launch`"
+            ) from None
+
+    def load(self, fingerprint: dict[str, Any]) -> dict[str, Any] | None:
+        if not self._state.exists():
+            return None
+        state = torch.load(self._state, map_location="cpu", weights_only=True)
+        if differing := [name for name, value in fingerprint.items() if state["fingerprint"].get(name) != value]:
+            raise ValueError(f"cannot resume {self.path}: the run there differs in {', '.join(differing)}")
+        return state
+
+    def save(self, state: dict[str, Any], fingerprint: dict[str, Any]) -> None:
+        partial = self._state.with_suffix(".partial")
+        with partial.open("wb") as file:
+            torch.save({**state, "fingerprint": fingerprint}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(self._state)
+
+    def close(self) -> None:
+        self._lock.release()
+        for leftover in [*self.path.glob(".saving-*"), self._work]:
+            shutil.rmtree(leftover)
