@@ -63,7 +63,10 @@ class _Writer:
         if roll < 0.45:
             reply: Record = {"user": self.fill(say.ANSWER, slot, value), "informs": {slot: value}}
         elif roll < 0.75:
-            reply = {"user": self.fill(self.pick([say.ANY, say.ANY, say.ANY_NAMED]), slot), "informs": {slot: "dontcare"}}
+            reply = {
+                "user": self.fill(self.pick([say.ANY, say.ANY, say.ANY_NAMED]), slot),
+                "informs": {slot: "dontcare"},
+            }
         elif roll < 0.9:
             reply = self.inform([slot] if self.chance(0.6) else self.some_slots(2), say.INFORM)
         else:
@@ -138,7 +141,10 @@ class _Writer:
 
     def question(self) -> Record:
         slot = self.pick(list(self.values))
-        return {"user": self.fill(say.QUESTION, slot, self.new_value(slot)), "requests": [slot] * (slot in self.requestable)}
+        return {
+            "user": self.fill(say.QUESTION, slot, self.new_value(slot)),
+            "requests": [slot] * (slot in self.requestable),
+        }
 
     def request(self) -> Record:
         if not self.requestable:
@@ -172,7 +178,9 @@ class _Writer:
                 user = f"{user.rstrip('?.')} {self.further_goal(slot, informs[slot])}"
             else:
                 informs[slot], aside = "dontcare", self.fill(say.ANY_NAMED, slot)
-                user = self.pick([f"{user.rstrip('?.')} {self.fill(say.MORE_ANY, slot)}", f"{user}, {aside}", f"{aside}. {user}"])
+                user = self.pick(
+                    [f"{user.rstrip('?.')} {self.fill(say.MORE_ANY, slot)}", f"{user}, {aside}", f"{aside}. {user}"]
+                )
         if self.requestable and self.chance(0.12) and (wanted := self.pick(self.requestable)) not in informs:
             user, requests = f"{user.rstrip('?.')} {self.fill(say.MORE_REQUEST, wanted)}", [wanted]
         return {"user": user, "informs": informs, "requests": requests}

@@ -60,7 +60,9 @@ ANY_NAMED = _choices("""any {slot}|any {slot} is fine|any {slot} will do|I don't
     the {slot} doesn't matter|{slot} does not matter|I don't mind the {slot}|no preference on {slot}|
     whatever {slot}|the {slot} is not important|I have no {slot} preference|any kind of {slot}|it can be any {slot}|
     I don't care what {slot}|it doesn't matter which {slot}|I do not care about {slot}|{slot} is not an issue""")
-MORE_ANY = _choices("in any {slot}|with any {slot}|, any {slot}|regardless of {slot}|of any {slot}|no matter the {slot}")
+MORE_ANY = _choices(
+    "in any {slot}|with any {slot}|, any {slot}|regardless of {slot}|of any {slot}|no matter the {slot}"
+)
 CLEAR = _choices("""clear the {slot}|remove the {slot}|remove the {slot} filter|reset the {slot}|unset the {slot}|
     delete the {slot} I gave you|take the {slot} off my request""")
 REQUEST = _choices("""what is the {slot}?|what's the {slot}?|what's their {slot}?|can I have the {slot}?|{slot}|

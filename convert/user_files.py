@@ -13,7 +13,7 @@ from .spreadsheet import read_csv
 from .woz import from_woz
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
-_SPLIT_WORDS = {
+SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "validate", "valid", "val", "dev"), "validation"),
     "test": "test",
@@ -26,7 +26,7 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
         splits: dict[str, list[Path]] = {}
         for path in sorted(folder.glob(pattern)):
             hidden = any(part.startswith((".", "__MACOSX", "~$")) for part in path.relative_to(folder).parts)
-            named = {_SPLIT_WORDS[word] for word in re.findall("[a-z]+", path.stem.lower()) if word in _SPLIT_WORDS}
+            named = {SPLIT_WORDS[word] for word in re.findall("[a-z]+", path.stem.lower()) if word in SPLIT_WORDS}
             if path.suffix.lower() in SUFFIXES and len(named) == 1 and not hidden:
                 splits.setdefault(named.pop(), []).append(path)
         for split, paths in splits.items():

@@ -85,7 +85,8 @@ def _glove_rows(path: Path) -> Iterator[tuple[str, Any]]:
     size = line_number = 0
     try:
         with fsspec.open(str(path), "rt", compression="infer", encoding="utf-8-sig", newline="\n") as file:
-            for line_number, line in enumerate(file, 1):
+            for line in file:
+                line_number += 1
                 parts = line.rstrip().split(" ") if not size else line.rstrip().rsplit(" ", size)
                 if parts == [""] or (not size and len(parts) == 2 and parts[0].isdigit()):  # word2vec's header
                     continue

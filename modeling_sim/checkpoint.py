@@ -6,13 +6,16 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from huggingface_hub import HfApi, get_token
+from huggingface_hub.utils import validate_repo_id
 from safetensors.torch import save
 from transformers.utils import cached_file
 
+from .dialogue import printable
 from .ontology import Ontology
 
 if TYPE_CHECKING:
@@ -76,40 +79,49 @@ def save_checkpoint(
             path.replace(folder / path.name)
 
 
-def require_token(token: str | bool | None = None) -> None:
+def require_token(token: str | bool | None, repo_id: str) -> None:
+    """What can be known of an upload without the network."""
+    validate_repo_id(repo_id)
     if not isinstance(token, str) and not get_token():
         raise ValueError("no Hugging Face token: run `hf auth login` or set HF_TOKEN")
 
 
-def upload_checkpoint(
-    model: Any,
-    processor: Any,
+def upload_checkpoint(model: Any, processor: Any, repo_id: str, **options: Any) -> Any:
+    # A fresh copy, so that nothing else in the user's folder is published.
+    with tempfile.TemporaryDirectory() as folder:
+
+        def write(full_name: str) -> Path:
+            save_checkpoint(model, processor, folder, full_name)
+            return Path(folder)
+
+        return upload_folder(repo_id, write, "model", **options)
+
+
+def upload_folder(
     repo_id: str,
+    write: Callable[[str], Path],
+    repo_type: str,
     private: bool | None = None,
     token: str | bool | None = None,
     revision: str | None = None,
-    commit_message: str = "Upload a sim-dst checkpoint",
-    create_pr: bool = False,
+    **options: Any,
 ) -> Any:
-    require_token(token)
+    """`write` is given the repository's full name, and returns the folder to upload."""
+    require_token(token, repo_id)
     hub = HfApi(token=token)
-    repo_id = hub.create_repo(repo_id, private=private, exist_ok=True).repo_id
-    if private and not hub.model_info(repo_id).private:
+    repo_id = hub.create_repo(repo_id, repo_type=repo_type, private=private, exist_ok=True).repo_id
+    if private and not hub.repo_info(repo_id, repo_type=repo_type).private:
         raise ValueError(f"{repo_id} already exists and is public: make it private first, or choose another name")
-    if revision and not revision.startswith("refs/"):
-        hub.create_branch(repo_id, branch=revision, exist_ok=True)
-    # A fresh copy, so that nothing else in the user's folder is published.
-    with tempfile.TemporaryDirectory() as folder:
-        save_checkpoint(model, processor, folder, repo_id)
-        return hub.upload_folder(
-            repo_id=repo_id, folder_path=folder, revision=revision, commit_message=commit_message, create_pr=create_pr
-        )
+    if revision and revision != "main" and not revision.startswith("refs/"):
+        hub.create_branch(repo_id, repo_type=repo_type, branch=revision, exist_ok=True)
+    folder = write(repo_id)
+    return hub.upload_folder(repo_id=repo_id, repo_type=repo_type, folder_path=folder, revision=revision, **options)
 
 
 def markdown_text(text: str) -> str:
     """Text that Markdown and HTML show as it is."""
-    printable = "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-    return re.sub(r"[\\`*_\[\]()|~$:@!]", lambda match: f"&#{ord(match[0])};", html.escape(printable, quote=False))
+    escaped = html.escape(printable(text), quote=False)
+    return re.sub(r"[\\`*_\[\]()|~$:@!]", lambda match: f"&#{ord(match[0])};", escaped)
 
 
 def _fill_card(card: str, ontology: Ontology, repo_id: str) -> str:

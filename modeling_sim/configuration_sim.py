@@ -14,6 +14,8 @@ class SimConfig(PretrainedConfig):
 
     format_version: int = FORMAT_VERSION
     scorer: str = "pair"
+    vectors_name: str = ""
+    tagger_name: str = ""
     vector_size: int = 300
     hidden_size: int = 125
     dropout: float = 0.1

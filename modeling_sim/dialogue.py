@@ -70,6 +70,11 @@ def describe(value: Any) -> str:
     return f"{type(value).__name__} {value!r:.60}"
 
 
+def printable(text: str) -> str:
+    """Users' text with its control characters spelt out, so that none acts on a terminal or a page."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def refuse_misspelt_keys(record: Mapping[str, Any], known: Iterable[str]) -> None:
     """Extra keys are the user's own business, unless one is about to be ignored in place of ours."""
     for key in record.keys() - known:

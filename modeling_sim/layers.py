@@ -54,4 +54,33 @@ class GappedLSTM(nn.LSTM):
     def read(self, inputs: Tensor, gaps: Tensor) -> Tensor:
         """`gaps` [sequences, words, 1] is MASKED at gaps and 0 at words."""
         inputs = torch.cat([inputs, gaps.to(inputs.dtype)], 2)
-        return self(inputs)[0]
+        if not self.training:
+            return self(inputs)[0]
+        # Training batches mix lengths, so short rows are laid end to end: half the arithmetic, the same result.
+        rows, length, width = inputs.shape
+        sources, places = _pack(((gaps[:, :, 0] == 0) * torch.arange(1, length + 1, device=gaps.device)).amax(1), length)
+        table = torch.cat([inputs.reshape(-1, width), F.pad(inputs.new_zeros(1, width - 1), (0, 1), value=MASKED)])
+        states = self(table.index_select(0, sources).view(-1, length + 1, width))[0]
+        return states.reshape(-1, states.shape[2]).index_select(0, places).view(rows, length, -1)
+
+
+def _pack(lengths: Tensor, longest: int) -> tuple[Tensor, Tensor]:
+    """Fits sequences into rows of `longest` + 1, a gap after each.
+
+    Returns where each packed position comes from (one past the end for a gap), and where each original one went.
+    """
+    sizes = lengths.tolist()
+    starts = [0] * len(sizes)
+    free: list[int] = []  # `free` is each row's first unused position
+    for index in sorted(range(len(sizes)), key=lambda index: -sizes[index]):
+        row = next((row for row, used in enumerate(free) if used + sizes[index] <= longest), len(free))
+        if row == len(free):
+            free.append(0)
+        starts[index] = row * (longest + 1) + free[row]
+        free[row] += sizes[index] + 1
+    offsets = torch.arange(longest, device=lengths.device)
+    places = lengths.new_tensor(starts)[:, None] + torch.minimum(offsets, lengths[:, None])
+    real = (offsets < lengths[:, None]).flatten()
+    sources = lengths.new_full((len(free) * (longest + 1),), len(real))
+    sources[places.flatten()[real]] = real.nonzero()[:, 0]
+    return sources, places.flatten()

@@ -68,6 +68,10 @@ class PairScorer(nn.Module):
     def reset_parameters(self) -> None:
         self.sentinel.normal_(std=0.1)
         self.beta.fill_(0.5)
+        self.content.bias.fill_(-4.5)  # about one pair in a hundred is true
+        if self.config.match_features:  # two inputs among hundreds: at the usual scale they take many epochs to be heard
+            for name in ("weight_ih_l0", "weight_ih_l0_reverse"):
+                self.utterance_encoder.lstm.get_parameter(name)[:, -3:-1].normal_(std=1.0)
 
     def encode_ontology(
         self, pair_vectors: Tensor, pair_lengths: Tensor, cell_pairs: Tensor, request_pairs: Tensor, block_slots: Tensor

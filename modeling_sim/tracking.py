@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from .dialogue import Turn
-from .ontology import BLOCK
 from .onnx_backend import onnx_step
+from .ontology import BLOCK
 
 Result = dict[str, Any]
 Step = Callable[[np.ndarray, dict[str, np.ndarray]], Sequence[np.ndarray]]
@@ -104,7 +104,9 @@ class Tracker:
                     certainty *= ceiling
                     state[slot], confidence[slot] = value, round(certainty, 4)
                 joint *= certainty
-            results.append({"state": state, "requests": [], "confidence": confidence, "joint_confidence": round(joint, 4)})
+            results.append(
+                {"state": state, "requests": [], "confidence": confidence, "joint_confidence": round(joint, 4)}
+            )
         rows, columns = (requests > 0).nonzero()
         for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
             results[row]["requests"].append(self.ontology.requestable[column])

@@ -39,7 +39,9 @@ def swap_values(turns: list[Turn], featurizer: Any, rng: random.Random) -> list[
             user=turn.user and rewrite(turn.user),
             asr=tuple(Hypothesis(rewrite(text), score) for text, score in turn.asr),
             system=rewrite(turn.system),
-            system_acts=tuple(a._replace(value=swaps.get((a.slot or "", a.value or ""), a.value)) for a in turn.system_acts),
+            system_acts=tuple(
+                a._replace(value=swaps.get((a.slot or "", a.value or ""), a.value)) for a in turn.system_acts
+            ),
             state={slot: swaps.get((slot, value), value) for slot, value in (turn.state or {}).items()},
         )
         for turn in turns

@@ -123,5 +123,7 @@ class Curriculum:
         if rng.random() < self.recipe.context_dropout:
             turns = augmentation.drop_context(turns, rng)
         if not self._spoken and rng.random() < self.recipe.simulated_asr:
-            turns = [augmentation.simulate_asr(t, processor.featurizer, rng) if rng.random() < 0.5 else t for t in turns]
+            turns = [
+                augmentation.simulate_asr(t, processor.featurizer, rng) if rng.random() < 0.5 else t for t in turns
+            ]
         return turns

@@ -64,7 +64,7 @@ class Trainer:
         if self.accelerator.scaler:
             self.accelerator.scaler.load_state_dict(state["scaler"])
 
-    def train(self, save: Callable[[dict[str, Any]], None]) -> Outcomes:
+    def train(self, save: Callable[[dict[str, Any]], None], label: str = "") -> Outcomes:
         """Runs the remaining epochs. `kept` ends as the best of them, calibrated; its validation is returned."""
         for epoch in range(len(self.history) + 1, self.epochs + 1):
             started = time.perf_counter()
@@ -77,7 +77,7 @@ class Trainer:
             self.accelerator.log(row, step=epoch)
             if self.accelerator.is_main_process:
                 save(self.state())
-                print(_summary(row, self.epochs), file=sys.stderr)
+                print(_summary(row, self.epochs, label), file=sys.stderr)
         self.kept.load_state_dict(self._best)
         config = self.kept.config
         config.confidence_ceiling, config.confidence_power = fit_confidence(self._validate())
@@ -133,8 +133,9 @@ class Trainer:
         return items[self.accelerator.process_index :: self.accelerator.num_processes]
 
 
-def _summary(row: dict[str, float], epochs: int) -> str:
+def _summary(row: dict[str, float], epochs: int, label: str) -> str:
     return (
-        f"epoch {row['epoch']:>2}/{epochs}  loss {row['train_loss']:.3f}  validation: loss {row['validation_loss']:.3f}"
-        f"  joint goal {row['joint_goal']:.1%}  turn request {row['turn_request']:.1%}  ({row['seconds']:.1f} s)"
+        f"epoch {row['epoch']:>2}/{epochs}  loss {row['train_loss']:.3f}  {label}validation: "
+        f"loss {row['validation_loss']:.3f}  joint goal {row['joint_goal']:.1%}  "
+        f"turn request {row['turn_request']:.1%}  ({row['seconds']:.1f} s)"
     )

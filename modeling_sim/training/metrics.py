@@ -40,10 +40,11 @@ class Outcomes:
 
     def scores(self) -> dict[str, Any]:
         outside = Counter(goal for state in self.gold for goal in state.items() if goal not in self.ontology.cells)
+        whole = set(self.ontology.informable) <= set(self.slots)  # joint confidence covers every slot
         return {
             **{measure: float(right.mean()) for measure, right in self.right.items()},
             "slot_accuracy": {slot: float(right.mean()) for slot, right in self.slot_right.items()},
-            "calibration_error": calibration_error(self.confidence, self.right["joint_goal"]),
+            "calibration_error": calibration_error(self.confidence, self.right["joint_goal"]) if whole else None,
             "turns": len(self.gold),
             "dialogues": len(self.dialogues),
             "outside_ontology": [{"slot": s, "value": v, "turns": count} for (s, v), count in outside.most_common()],

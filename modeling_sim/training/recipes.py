@@ -37,7 +37,7 @@ class Recipe:
         """Applies `name=value` settings, to the recipe or to its model."""
         own = {f.name: f.default for f in fields(self) if isinstance(f.default, int | float)}
         of_model = {name: getattr(SimConfig, name) for name in SimConfig.__annotations__ if name not in _DERIVED}
-        defaults, recipe = own | of_model, self
+        defaults, recipe = own | {name: value for name, value in of_model.items() if not isinstance(value, str)}, self
         for setting in settings:
             name, _, text = setting.partition("=")
             if name not in defaults:
@@ -47,7 +47,7 @@ class Recipe:
         return recipe
 
 
-_DERIVED = ("format_version", "scorer", "vector_size", "entity_types", "confidence_ceiling", "confidence_power")
+_DERIVED = ("format_version", "vector_size", "entity_types", "confidence_ceiling", "confidence_power")
 
 
 def _parse(name: str, text: str, kind: type) -> Any:

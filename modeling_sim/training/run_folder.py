@@ -20,7 +20,9 @@ class RunFolder:
 
     @property
     def finished(self) -> bool:
-        return (self.path / "config.json").exists() and not self._state.exists() and (self.path / "ontology.json").exists()
+        return (
+            (self.path / "config.json").exists() and not self._state.exists() and (self.path / "ontology.json").exists()
+        )
 
     def check(self, resume: bool, overwrite: bool) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -33,7 +35,7 @@ class RunFolder:
             held = "a finished checkpoint" if self.finished else "other files"
             raise ValueError(f"{self.path} holds {held}: choose another --output-dir, or pass --overwrite")
 
-    def claim(self) -> None:
+    def claim(self, resume: bool, overwrite: bool) -> None:
         self._work.mkdir(parents=True, exist_ok=True)
         try:
             self._lock.acquire(timeout=0)
@@ -42,6 +44,7 @@ class RunFolder:
                 f"another process is training into {self.path}. Independent copies would overwrite each other; "
                 "for several processes use `accelerate launch`"
             ) from None
+        self.check(resume, overwrite)  # again: another run may have finished meanwhile
 
     def load(self, fingerprint: dict[str, Any]) -> dict[str, Any] | None:
         if not self._state.exists():

@@ -1,0 +1,45 @@
+"""`sim-dst convert`"""
+
+import tempfile
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+from convert.export import export
+
+from ..training.labels import as_record, conform, derive_ontology
+from .corpus import load_corpus
+from .loading import note
+
+
+def run(args: Namespace) -> None:
+    folder: Path = args.output_dir
+    if folder.exists() and any(folder.iterdir()) and not args.overwrite:
+        raise ValueError(f"{folder} is not empty: choose another --output-dir, or pass --overwrite")
+    if args.push_to_hub:
+        from ..checkpoint import require_token
+
+        if args.format != "parquet":
+            raise ValueError("--push-to-hub needs --format parquet")
+        require_token(args.token, args.push_to_hub)
+    corpus = load_corpus(args)
+    splits = {name: corpus.split(name) for name in corpus.records}
+    ontology = corpus.ontology or derive_ontology(corpus.split("train"))
+    records = {}
+    for name, dialogues in splits.items():
+        rows = records[name] = list(map(as_record, conform(dialogues, ontology, strict=name == "train")))
+        repeated = [key for key, count in Counter(row["id"] for row in rows).items() if count > 1]
+        if repeated and args.format == "csv":
+            raise ValueError(f"two {name} dialogues have the id {repeated[0]!r}; in CSV they would become one")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
+        export(records, ontology.to_dict(), Path(staging), args.format, corpus.credit)
+        names = [path.replace(folder / path.name).name for path in Path(staging).iterdir()]
+    note(f"Wrote to {folder}: " + ", ".join(f"{len(rows):,} {name}" for name, rows in records.items()) + " dialogues.")
+    if args.push_to_hub:
+        from ..checkpoint import upload_folder
+
+        options = {"private": args.private, "token": args.token, "revision": args.revision}
+        commit = upload_folder(args.push_to_hub, lambda _: folder, "dataset", allow_patterns=names, **options)
+        note(f"Uploaded: {commit.commit_url}")

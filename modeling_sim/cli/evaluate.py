@@ -1,0 +1,79 @@
+"""`sim-dst evaluate`"""
+
+import json
+import time
+from argparse import Namespace
+from typing import Any
+
+from ..dialogue import Dialogue, printable
+from ..training.challenge import tracker_output
+from ..training.labels import INPUTS, all_turns, conform, has_asr, hear, map_turns
+from ..training.metrics import MEASURES, Outcomes
+from .corpus import load_corpus
+from .loading import load_pipeline
+
+
+def run(args: Namespace) -> None:
+    outputs = [path for path in (args.predictions, args.tracker_output, args.report) if path]
+    corpus = load_corpus(args, ontology_alone=False)
+    split = "whole file" if corpus.one_file else args.split
+    dialogues = corpus.split("train" if corpus.one_file else split)
+    pipeline = load_pipeline(args)
+    tracker, config = pipeline.tracker(), pipeline.model.config
+    slots = [tracker.ontology.slot(slot) for entry in args.slots for slot in entry.split(",")]
+    heard = _choose_input(args.input, dialogues, config)
+    dialogues = map_turns(conform(dialogues, tracker.ontology, strict=False), lambda turn: hear(turn, heard))
+    for path in outputs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+    started = time.perf_counter()
+    results = tracker.track([dialogue.turns for dialogue in dialogues])
+    seconds = time.perf_counter() - started
+    outcomes = Outcomes(dialogues, results, tracker.ontology, slots)
+    scores = {
+        **outcomes.scores(),
+        **{"dataset": corpus.name, "split": split, "input": heard, "synthetic": corpus.synthetic},
+        **{"slots": outcomes.slots, "vectors": config.vectors_name},
+    }
+    if args.predictions:
+        rows = ({"id": dialogue.id, "turns": turns} for dialogue, turns in zip(dialogues, results, strict=True))
+        args.predictions.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    if args.tracker_output:
+        output = tracker_output(
+            tracker, dialogues, results, f"{corpus.name}_{split.replace('validation', 'dev')}", seconds
+        )
+        args.tracker_output.write_text(json.dumps(output), encoding="utf-8")
+    if args.report:
+        from ..training.report import render_report
+
+        args.report.write_text(render_report(outcomes, _heading(scores)), encoding="utf-8")
+    print(json.dumps(scores) if args.json else "\n".join(map(printable, _table(scores))))
+
+
+def _choose_input(asked: str | None, dialogues: list[Dialogue], config: Any) -> str:
+    spoken = has_asr(dialogues)
+    if asked in ("top", "nbest") and not spoken:
+        raise ValueError(f"--input {asked} needs ASR hypotheses, and these dialogues have none")
+    for turn in all_turns(dialogues):
+        if asked == "transcript" and turn.user is None:
+            raise ValueError(f"{turn.place}: --input transcript needs 'user', and this turn has only 'asr'")
+    return asked or ("transcript" if not spoken else "top" if config.scorer == "pair" else "nbest")
+
+
+def _heading(scores: dict[str, Any]) -> str:
+    return (
+        f"{scores['dataset']}, {scores['split']}{' (synthetic)' * scores['synthetic']}: "
+        f"{scores['dialogues']:,} dialogues, {scores['turns']:,} turns; input: {INPUTS[scores['input']]}; "
+        f"vectors: {scores['vectors']}"
+    )
+
+
+def _table(scores: dict[str, Any]) -> list[str]:
+    figures = [(measure.replace("_", " "), scores[measure]) for measure in MEASURES]
+    figures += [(f"  {slot}", accuracy) for slot, accuracy in scores["slot_accuracy"].items()]
+    width, tag = max(len(name) for name, _ in figures), "synthetic" if scores["synthetic"] else INPUTS[scores["input"]]
+    lines = [_heading(scores), *(f"{name:<{width}}  {value:6.1%}  ({tag})" for name, value in figures)]
+    if outside := scores["outside_ontology"]:
+        listed = ", ".join(f"{goal['slot']}={goal['value']} ({goal['turns']} turns)" for goal in outside[:10])
+        lines.append(f"{len(outside)} gold value(s) outside the ontology count as errors: {listed}")
+    return lines

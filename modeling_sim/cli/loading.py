@@ -1,0 +1,50 @@
+"""What several commands load from their arguments."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from convert.json_files import read_json
+
+from ..dialogue import printable
+from ..ontology import Ontology
+
+
+def note(message: str) -> None:
+    """Tells the user, once however many processes there are. Standard output is for results."""
+    if os.environ.get("RANK", "0") == "0":
+        print(printable(message), file=sys.stderr)
+
+
+def read_ontology(path: Path) -> Ontology:
+    content = read_json(path)
+    try:
+        return Ontology(content)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def load_model(checkpoint: str, **options: Any) -> Any:
+    """With this package's code; the checkpoint's own copy is not run."""
+    from safetensors import SafetensorError
+    from transformers.utils import logging
+
+    from ..modeling_sim import SimModel
+
+    path = Path(checkpoint)
+    if not (path / "config.json").exists() and (path.exists() or len(path.parts) != 2 or path.parent.exists()):
+        raise ValueError(f"{checkpoint}: no finished checkpoint there")
+    logging.disable_progress_bar()
+    try:
+        return SimModel.from_pretrained(checkpoint, **options)
+    except SafetensorError as error:
+        raise ValueError(f"{checkpoint}: a weights file is damaged: {error}") from None
+
+
+def load_pipeline(args: Namespace) -> Any:
+    from ..pipeline_sim import SimPipeline
+
+    ontology = read_ontology(args.ontology) if args.ontology else None
+    return SimPipeline(load_model(args.checkpoint), backend=args.backend, ontology=ontology, device=args.device)

@@ -1,0 +1,155 @@
+"""From the arguments of `sim-dst train` to a recipe, checked data and an untrained model."""
+
+from argparse import Namespace
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import torch
+
+from convert.vectors import hub_tokenizer, load_spacy, load_vectors, spacy_name
+
+from ..configuration_sim import SimConfig
+from ..dialogue import Dialogue
+from ..lexicon import Lexicon, split_words
+from ..modeling_sim import SimModel
+from ..ontology import Ontology, name_as_words
+from ..processing_sim import SimProcessor
+from ..tagger import Tagger
+from ..training.labels import all_turns, conform, derive_ontology, has_asr, hear, hold_out, map_turns
+from ..training.recipes import RECIPES, Recipe
+from .corpus import Corpus, generate_dialogues, load_corpus
+from .loading import load_model, note
+
+_FEW_VALIDATION_TURNS = 100
+_GENERATED_VALIDATION = 50
+_ENGLISH_SHARE = 0.75
+
+
+@dataclass
+class Setup:
+    recipe: Recipe
+    corpus: Corpus
+    model: Any
+    train: list[Dialogue]
+    validation: list[Dialogue]
+    synthetic: bool  # whether any validation dialogue is generated
+    input: str
+    language: str | None
+    fine_tuned: bool
+
+    @property
+    def tagger_name(self) -> str:
+        return self.model.config.tagger_name
+
+    def summary(self) -> dict[str, Any]:
+        """What the card and training.json say of the run. No local path belongs here."""
+        numbers = {name: value for name, value in asdict(self.recipe).items() if isinstance(value, int | float)}
+        return {
+            "recipe": self.recipe.name,
+            "settings": numbers | self.recipe.model,
+            "dataset": self.corpus.name,
+            "credit": self.corpus.credit,
+            "language": self.language,
+            "dialogues": len(self.train),
+            "vectors": self.model.config.vectors_name,
+            "tagger": self.tagger_name,
+            "input": self.input,
+            "synthetic": self.synthetic,
+            "fine_tuned": self.fine_tuned,
+        }
+
+
+def prepare(args: Namespace) -> Setup:
+    base = load_model(args.base) if args.base else None
+    recipe = _recipe(args, base)
+    corpus = load_corpus(args)
+    ontology, train, validation = _data(corpus, args, base)
+    if corpus.name == "generated" and recipe.generated:
+        train = []  # the recipe generates new ones for every epoch
+
+    words = Counter(word for turn in all_turns(train) for word in split_words(turn.hypotheses()[0][0]))
+    language = args.language or corpus.language or _judge_language(words, recipe, args, base)
+    english = (language or "").lower()[:2] == "en"
+    if not english and train:
+        recipe = replace(recipe, generated=0.0, invented=0.0)  # the templates are English
+    synthetic = corpus.synthetic
+    if recipe.generated and len(all_turns(validation)) < _FEW_VALIDATION_TURNS:
+        note(f"Too few validation turns to choose an epoch by: adding {_GENERATED_VALIDATION} synthetic dialogues.")
+        validation, synthetic = validation + generate_dialogues(ontology, _GENERATED_VALIDATION, "validation"), True
+    if not validation:
+        raise ValueError(f"{corpus.source}: {len(train)} dialogue(s) are too few to hold any out for validation")
+    heard = "nbest" if has_asr(validation) and recipe.train_on_asr else "transcript"
+    validation = map_turns(validation, lambda turn: hear(turn, heard))
+
+    torch.manual_seed(args.seed)
+    if base:
+        model = base
+        model.processor = base.processor.with_ontology(ontology)
+    else:
+        vectors = args.vectors or (recipe.vectors if english else recipe.multilingual_vectors or recipe.vectors)
+        model = _new_model(recipe, vectors, args.spacy_model or recipe.spacy_model, ontology, words)
+    note(f"Vectors: {model.config.vectors_name}.")
+    return Setup(recipe, corpus, model, train, validation, synthetic, heard, language, base is not None)
+
+
+def _recipe(args: Namespace, base: Any) -> Recipe:
+    name = args.recipe or "tuned"
+    if base:
+        name = "paper" if base.config.scorer == "pair" else "tuned"
+        if args.vectors or args.spacy_model or args.recipe not in (None, name):
+            raise ValueError("--from keeps the checkpoint's recipe, vectors and tagger; leave those flags out")
+    recipe = RECIPES[name].with_settings(args.set)
+    if base and recipe.model != RECIPES[name].model:
+        raise ValueError("--from keeps the checkpoint's model; --set can change only how it is trained")
+    if args.spacy_model and not recipe.spacy_model:
+        raise ValueError(f"the {name} recipe uses no tagger; --spacy-model goes with --recipe paper")
+    if base:
+        recipe = replace(recipe, model={})
+    return replace(recipe, epochs=args.epochs, turn_budget=2**62) if args.epochs else recipe
+
+
+def _data(corpus: Corpus, args: Namespace, base: Any) -> tuple[Ontology, list[Dialogue], list[Dialogue]]:
+    train = corpus.split("train")
+    validation = corpus.split("validation") if "validation" in corpus.records else []
+    if corpus.name == "custom" and "test" in corpus.records:
+        corpus.split("test")  # only to find a broken file now
+    ontology = corpus.ontology or derive_ontology(train, base.processor.ontology if base else None)
+    origin = "" if corpus.ontology else f" (from the training labels{' and the checkpoint' * bool(base)})"
+    slots = ", ".join(f"{slot} ({len(values)})" for slot, values in ontology.informable.items())
+    note(f"Ontology{origin}: {slots[:300]}; {len(ontology.requestable)} requestable.")
+    train = conform(train, ontology, strict=True)
+    # A named corpus keeps its quirks, and a derived ontology cannot know every value: both count as errors.
+    own_ontology = corpus.ontology is not None and (corpus.language is None or args.ontology is not None)
+    validation = conform(validation, ontology, strict=own_ontology)
+    if not validation:
+        train, validation = hold_out(train, args.seed)
+        note(f"No validation split: holding out {len(validation)} whole dialogues (seed {args.seed}).")
+    return ontology, train, validation
+
+
+def _judge_language(words: Counter[str], recipe: Recipe, args: Namespace, base: Any) -> str | None:
+    """English if English vectors know most of the words whole; None for any other or an unknown language."""
+    if not recipe.multilingual_vectors:
+        return None
+    if base or args.vectors:
+        return "en" if "multilingual" not in (args.vectors or base.config.vectors_name) else None
+    known = hub_tokenizer(recipe.vectors).get_vocab()
+    counts = [(word in known and word.isascii(), count) for word, count in words.items() if word.isalpha()]
+    if sum(count for whole, count in counts if whole) >= _ENGLISH_SHARE * sum(count for _, count in counts):
+        return "en"
+    note("The dialogues do not look English, so the vectors are multilingual; --language en overrides this.")
+    return None
+
+
+def _new_model(recipe: Recipe, source: str, spacy_model: str | None, ontology: Ontology, words: Counter[str]) -> Any:
+    names = (name_as_words(name) for pair in ontology.pairs for name in (pair.slot, pair.value) if name)
+    words = words + Counter(word for name in names for word in split_words(name))
+    settings, tagger = dict(recipe.model), None
+    if spacy_model:
+        nlp = load_spacy(spacy_model)
+        tagger = Tagger.from_spacy(nlp)
+        settings |= {"tagger_name": spacy_name(nlp), "entity_types": len(tagger.entity_ids) + 1}
+    vectors = load_vectors(source, words)
+    config = SimConfig(**settings, vector_size=vectors.table.shape[1], vectors_name=vectors.name)
+    return SimModel(config, SimProcessor(config, Lexicon(vectors.pieces, vectors.table), ontology, tagger))
