@@ -19,6 +19,10 @@ GLOVE_840B = "glove.840B.300d"
 COMMON_WORDS = 50_000  # kept beside the training words, so that a checkpoint also knows words it never saw
 MAX_PIECES = 50_000
 PIECE_VECTOR_SIZE = 128
+MAX_WHOLE_WORDS = 5_000
+RECURRING = 3  # rarer words, such as a customer's name, stay out of a checkpoint's pieces
+_DEVIATION = 0.4
+_WHOLE_WORD_SCORE = -9.0  # a log-probability above that of any two pieces
 _UNKNOWN = "[UNK]"
 
 
@@ -123,27 +127,39 @@ def hub_tokenizer(source: str) -> Any:
 
 
 def _piece_table(source: str, words: Counter[str]) -> Vectors:
-    """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed."""
+    """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed.
+
+    A sum only approximates its word, so the data's recurring words are encoded whole, and become pieces too.
+    """
     tokenizer = hub_tokenizer(source)
     description = json.loads(tokenizer.backend_tokenizer.to_str())
     model = description["model"]
     if model["type"] not in ("WordPiece", "Unigram"):
         raise ValueError(f"its vocabulary is {model['type']}, and only WordPiece and Unigram are supported")
     pieces = _choose_pieces(tokenizer.get_vocab(), set(tokenizer.all_special_tokens), words)
+    recurring = sorted(w for w, count in words.most_common(MAX_WHOLE_WORDS) if count >= RECURRING and w.isalpha())
+    spelt = {"".join(piece.removeprefix("##") for piece in tokenizer.tokenize(word)): word for word in recurring}
+    whole = {piece: word for piece, word in spelt.items() if piece not in pieces and tokenizer.unk_token not in piece}
     if model["type"] == "WordPiece":
-        model["vocab"] = {piece: row for row, piece in enumerate([model["unk_token"], *pieces])}
+        model["vocab"] = {piece: row for row, piece in enumerate([model["unk_token"], *pieces, *whole])}
     else:
-        model["vocab"], model["unk_id"] = [[_UNKNOWN, 0.0], *(model["vocab"][old] for old in pieces.values())], 0
+        scored = [*(model["vocab"][old] for old in pieces.values()), *([piece, _WHOLE_WORD_SCORE] for piece in whole)]
+        model["vocab"], model["unk_id"] = [[_UNKNOWN, 0.0], *scored], 0
     description.update(added_tokens=[], post_processor=None, padding=None, truncation=None)
 
     local = sorted((p.name, p.stat().st_mtime_ns) for p in Path(source).glob("*"))
-    key = hashlib.sha256(json.dumps([source, local, pieces, PIECE_VECTOR_SIZE]).encode()).hexdigest()
-    cache = cached_assets_path("sim-dst", "vectors") / f"{key[:24]}.safetensors"
-    if not cache.exists():
-        # save_file renames a finished temporary file, so no reader meets half a table.
-        save_file({"table": _encode_pieces(source, tokenizer, list(pieces.values()))}, cache)
-    name = Path(source).resolve().name if local else source
-    return Vectors(Tokenizer.from_str(json.dumps(description)), load_file(cache)["table"], name)
+    frame = tokenizer("")["input_ids"]
+    encoded = [
+        _encode(source, local, [[*frame[:1], piece, *frame[1:]] for piece in pieces.values()]),
+        *([_encode(source, local, tokenizer(list(whole.values()))["input_ids"])] if whole else []),
+    ]
+    centred = np.concatenate(encoded).astype(np.float64)
+    centred -= centred[: len(pieces)].mean(0)
+    axes = np.linalg.eigh(centred[: len(pieces)].T @ centred[: len(pieces)]).eigenvectors[:, ::-1]
+    reduced = centred @ axes[:, :PIECE_VECTOR_SIZE]
+    reduced *= _DEVIATION / np.sqrt((reduced**2).mean(1, keepdims=True))
+    table = np.concatenate([np.zeros_like(reduced[:1]), reduced]).astype(np.float16)
+    return Vectors(Tokenizer.from_str(json.dumps(description)), table, Path(source).resolve().name if local else source)
 
 
 def _choose_pieces(vocabulary: dict[str, int], special: set[str], words: Counter[str]) -> dict[str, int]:
@@ -162,16 +178,23 @@ def _choose_pieces(vocabulary: dict[str, int], special: set[str], words: Counter
     return {piece: vocabulary[piece] for piece in pieces}
 
 
-def _encode_pieces(source: str, tokenizer: Any, ids: list[int]) -> np.ndarray:
+def _encode(source: str, version: Any, sequences: list[list[int]]) -> np.ndarray:
+    """The model's mean-pooled output for each sequence of ids; computed once, then read from the Hub's cache."""
     import torch
     from transformers import AutoModel
 
-    encoder, frame = AutoModel.from_pretrained(source), tokenizer("")["input_ids"]
-    inputs = torch.tensor([[*frame[:1], piece, *frame[1:]] for piece in ids])
-    with torch.no_grad():
-        batches = tqdm(inputs.split(256), "Encoding word pieces (once)", leave=False, disable=None)
-        pooled = torch.cat([encoder(input_ids=batch).last_hidden_state.mean(1) for batch in batches]).double()
-    pooled -= pooled.mean(0)
-    axes = torch.linalg.eigh(pooled.T @ pooled).eigenvectors.flip(1)[:, :PIECE_VECTOR_SIZE]
-    reduced = torch.nn.functional.normalize(pooled @ axes, dim=1) * 0.4 * axes.shape[1] ** 0.5
-    return torch.cat([torch.zeros_like(reduced[:1]), reduced]).half().contiguous().numpy()
+    key = hashlib.sha256(json.dumps([source, version, sequences]).encode()).hexdigest()
+    cache = cached_assets_path("sim-dst", "vectors") / f"{key[:24]}.safetensors"
+    if not cache.exists():
+        with torch.random.fork_rng(devices=[]):  # a cache miss must not change what a seed gives
+            encoder = AutoModel.from_pretrained(source)
+        pooled = np.empty((len(sequences), encoder.config.hidden_size), np.float16)
+        lengths = np.array(list(map(len, sequences)))
+        groups = (np.flatnonzero(lengths == length) for length in np.unique(lengths))
+        batches = [group[start : start + 256] for group in groups for start in range(0, len(group), 256)]
+        with torch.no_grad():
+            for batch in tqdm(batches, "Encoding word pieces (once)", leave=False, disable=None):
+                states = encoder(input_ids=torch.tensor([sequences[row] for row in batch])).last_hidden_state
+                pooled[batch] = states.mean(1).float().numpy()
+        save_file({"pooled": pooled}, cache)  # renames a finished temporary file, so no reader meets half of one
+    return load_file(cache)["pooled"]

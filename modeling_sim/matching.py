@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 WHOLE, NEAR, PART, INSIDE = range(4)
 MAX_SHARED = 8  # a word in more names than this, or a near spelling of more words, identifies none of them
 MIN_STEM = 4
+_LONG = 7  # a word this long is still recognisable with both an edit and another ending
 
 Trie = dict[Any, Any]  # word -> Trie, and None -> the targets whose name ends here
 Span = tuple[int, int, int, Sequence[int]]  # start, end, kind, targets
@@ -93,12 +94,14 @@ class NameIndex:
         near: set[str] = set()
         # A short dictionary word one edit away is another word: "best" is not "west".
         if len(word) >= (6 if in_dictionary else 3):
-            near.update(form for key in _deletions(word) for form in self._few(self._by_edit, key))
+            stems = [word, *(word[:-ending] for ending in (1, 2) if len(word) - ending >= _LONG)]
+            near.update(form for stem in stems for key in _deletions(stem) for form in self._few(self._by_edit, key))
         for end in range(MIN_STEM, len(word) + 1):
             for form in self._few(self._by_prefix, word[:end]):
-                if len(commonprefix([word, form])) >= min(len(word), len(form)) - 2:
+                shorter = min(len(word), len(form))
+                if len(commonprefix([word, form])) >= min(shorter - 2, max(_LONG - 1, shorter / 2)):
                     near.add(form)
-        if not in_dictionary and self._by_edit:
+        if self._by_edit:
             near.update(word[start:] for start in range(3, len(word) - MIN_STEM) if word[start:] in self._names_of)
         return sorted(near) if len(near) <= MAX_SHARED else []
 

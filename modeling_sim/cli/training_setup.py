@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from convert.vectors import hub_tokenizer, load_spacy, load_vectors, spacy_name
+from convert.vectors import RECURRING, hub_tokenizer, load_spacy, load_vectors, spacy_name
 
 from ..configuration_sim import SimConfig
 from ..dialogue import Dialogue
@@ -144,7 +144,7 @@ def _judge_language(words: Counter[str], recipe: Recipe, args: Namespace, base: 
 
 def _new_model(recipe: Recipe, source: str, spacy_model: str | None, ontology: Ontology, words: Counter[str]) -> Any:
     names = (name_as_words(name) for pair in ontology.pairs for name in (pair.slot, pair.value) if name)
-    words = words + Counter(word for name in names for word in split_words(name))
+    words = words + Counter({word: RECURRING for name in names for word in split_words(name)})
     settings, tagger = dict(recipe.model), None
     if spacy_model:
         nlp = load_spacy(spacy_model)

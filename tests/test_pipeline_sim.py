@@ -1,0 +1,88 @@
+import datasets
+import pytest
+from conftest import assert_same
+
+from convert.builder import FEATURES, arrow_row
+from modeling_sim import SimPipeline
+
+SHOP = {"informable": {"colour": ["red", "navy blue"], "size": ["small", "large"]}, "requestable": ["price"]}
+
+
+def test_every_kind_of_input(tracker):
+    dialogue = {"turns": [{"user": "thai food"}, {"system": "Which area?", "user": "any"}]}
+    roles = [("system", "Recommend cheap places."), ("user", "thai food"), ("assistant", "Which area?"), ("user", "any")]
+    messages = [{"role": role, "content": content} for role, content in roles]
+    rows = datasets.Dataset.from_list([arrow_row({"id": "1", **dialogue})], FEATURES)
+    expected = tracker(dialogue)
+    assert expected[1]["state"] == {"food": "thai", "area": "dontcare"}
+    for results in [tracker(messages), tracker(rows[0]), *tracker(rows), *tracker(iter([messages, dialogue]))]:
+        assert_same(results, expected)
+    assert_same(tracker("thai food"), expected[:1])
+    assert tracker([]) == tracker({"turns": []}) == []
+
+
+def test_batch_size_changes_nothing(any_tracker, dialogues):
+    for results, expected in zip(any_tracker(dialogues, batch_size=3), any_tracker(dialogues), strict=True):
+        assert_same(results, expected)
+
+
+@pytest.mark.parametrize("text", ["", "  ", "🍜🍜", "Привет 你好 مرحبا", "zzxqy", "\x00\ud83d", "a" * 10_000, "so " * 3_400])
+def test_any_text_gives_a_result(any_tracker, text):
+    [result] = any_tracker(text)
+    assert 0 <= result["joint_confidence"] <= 1
+
+
+def test_the_end_of_a_long_turn_is_read(tracker):
+    assert tracker("well, let me think. " * 500 + "I want thai food")[0]["state"] == {"food": "thai"}
+
+
+@pytest.mark.parametrize(
+    ("turn", "message"),
+    [
+        ({"user": "a" * 100_001}, "limit is 100,000"),
+        ({"asr": [{"text": "a", "score": 0.001}] * 101}, "limit is 100"),
+        ({"asr": [{"text": "a", "score": -1.2}]}, "probability"),
+        ({"system": "hello"}, "needs 'user'"),
+        ({"user": 3}, "must be text"),
+        ({"user": "a", "system_act": []}, "did you mean 'system_acts'"),
+    ],
+)
+def test_refusals_name_the_turn(tracker, turn, message):
+    with pytest.raises(ValueError, match=f"dialogue 2, turn 1: .*{message}"):
+        tracker(["fine", {"turns": [turn]}])
+
+
+def test_asr_is_weighed_and_text_beats_it(tracker):
+    asr = [{"text": "greek food", "score": 0.1}, {"text": "thai food", "score": 0.85}]
+    assert tracker({"asr": asr})[0]["state"] == {"food": "thai"}
+    assert tracker({"user": "greek food", "asr": asr})[0]["state"] == {"food": "greek"}
+
+
+def test_new_slots_and_aliases_need_no_training(tracker):
+    ontology = {**SHOP, "aliases": {"size": {"large": ["xl"]}}}
+    [result] = tracker("I want a navy blue one in xl. What is the price?", ontology=ontology)
+    assert (result["state"], result["requests"]) == ({"colour": "navy blue", "size": "large"}, ["price"])
+    assert tracker("I want a navy blue one")[0]["state"] == {}
+
+
+def test_an_ontology_is_encoded_once_and_never_stale(tracker):
+    ontology = {"informable": {"food": ["thai"]}}
+    assert tracker.tracker(ontology) is tracker.tracker(dict(ontology))
+    ontology["informable"]["food"].append("peruvian")
+    assert tracker("peruvian food please", ontology=ontology)[0]["state"] == {"food": "peruvian"}
+
+
+def test_evidence_points_into_the_text(any_tracker):
+    text = "🍜 Well,  I would like THAI food"
+    [result] = any_tracker(text, evidence=True)
+    assert result["evidence"].keys() == result["state"].keys() == {"food"}
+    assert all(text[word["start"] : word["end"]] == word["text"] for word in result["evidence"]["food"])
+    assert "THAI" in [word["text"] for word in result["evidence"]["food"]]
+
+
+def test_onnx_gives_the_same_results(tracker, dialogues):
+    fast = SimPipeline(tracker.model, backend="onnx")
+    inputs = [*dialogues, "", "a large red one", {"asr": [{"text": "thai", "score": 0.6}, {"text": "", "score": 0.4}]}]
+    for ontology in (None, SHOP, {"informable": {"size": ["large"]}}):
+        for results, expected in zip(fast(inputs, ontology=ontology), tracker(inputs, ontology=ontology), strict=True):
+            assert_same(results, expected)

@@ -1,0 +1,112 @@
+import json
+
+import datasets
+import pytest
+from conftest import cli, refusal, write_jsonl
+
+from convert.user_files import read_records
+from modeling_sim.training.labels import as_record, read_labelled
+
+SHEET = 'dialogue_id,turn,user,food,area,requests\na,1,"thai, café style",thai,,\na,2,north,thai,north,phone\n'
+EXPECTED = [
+    {
+        "id": "a",
+        "turns": [
+            {"user": "thai, café style", "state": {"food": "thai"}, "requests": []},
+            {"user": "north", "state": {"food": "thai", "area": "north"}, "requests": ["phone"]},
+        ],
+    }
+]
+
+
+def read(path, labels=None):
+    return list(map(as_record, read_labelled(read_records(path, labels))))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SHEET.encode(),
+        SHEET.replace("\n", "\r\n").encode("utf-8-sig"),
+        SHEET.encode("cp1252"),
+        SHEET.replace(",", "\t").replace("\t café", ", café").encode("utf-16"),
+        ("sep=;\n" + SHEET.replace(",", ";").replace("; café", ", café")).encode(),
+        ("Labels, March\n\n" + SHEET.replace("dialogue_id,turn,user", "Dialogue ID,Turn,USER") + ",,,,,\n").encode(),
+        SHEET.replace("a,2", ",2").encode(),
+        "\n".join(SHEET.split("\n")[line] for line in (0, 2, 1)).encode(),
+        'id,user,state,requests,notes\na,"thai, café style",food=thai,,x\na,north,food=thai; area=north,phone,'.encode(),
+    ],
+)
+def test_a_sheet_as_people_save_it(content, tmp_path):
+    (tmp_path / "sheet.csv").write_bytes(content)
+    assert read(tmp_path / "sheet.csv") == EXPECTED
+
+
+def test_a_sheet_of_changes_is_not_read_as_clearing(tmp_path):
+    (tmp_path / "sheet.csv").write_text(SHEET.replace("north,thai", "north,"))
+    with pytest.raises(ValueError, match="sheet.csv:3: 'food' .* --csv-labels"):
+        read(tmp_path / "sheet.csv")
+    assert read(tmp_path / "sheet.csv", "changes") == EXPECTED
+    assert read(tmp_path / "sheet.csv", "state")[0]["turns"][1]["state"] == {"area": "north"}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_list(indent, tmp_path):
+    (tmp_path / "list.json").write_text(json.dumps(EXPECTED * 2, indent=indent), encoding="utf-8-sig")
+    assert read(tmp_path / "list.json") == EXPECTED * 2
+
+
+@pytest.mark.parametrize("file_format", ["jsonl", "csv", "parquet"])
+def test_round_trip(file_format, dialogues, tmp_path):
+    state = {"food": "a;b=c", "seats": "2"}
+    turns = [{"user": '=SUM(A1) "x"\nmore ', "system": "'-", "asr": [{"text": "é", "score": 0.1}], "state": state}]
+    source = write_jsonl(tmp_path / "in.jsonl", [*dialogues, {"id": "@odd", "turns": turns}])
+    cli("convert", "--dataset", source, "--format", file_format, "--output-dir", tmp_path / "out")
+    assert read(tmp_path / "out" / f"train.{file_format}") == read(source)
+    if file_format == "csv":
+        assert "'=SUM" in (tmp_path / "out" / "train.csv").read_text()
+
+
+def test_load_dataset_opens_an_export_and_sees_edits(dialogues, tmp_path):
+    for size in (5, 7):
+        source = write_jsonl(tmp_path / "in.jsonl", dialogues[:size])
+        cli("convert", "--dataset", source, "--format", "parquet", "--output-dir", tmp_path / "out", "--overwrite")
+        assert len(datasets.load_dataset(str(tmp_path / "out"), cache_dir=tmp_path / "cache")["train"]) == size
+
+
+def test_labels_that_differ_in_case_or_blanks_are_one(tmp_path):
+    states = [{"Food": "Thai ", "seats": 2}, {"food": "thai", "seats": "2"}]
+    source = write_jsonl(tmp_path / "in.jsonl", [{"turns": [{"user": "x", "state": state} for state in states]}])
+    cli("convert", "--dataset", source, "--output-dir", tmp_path / "out")
+    assert json.loads((tmp_path / "out" / "ontology.json").read_text())["informable"] == {"Food": ["Thai"], "seats": ["2"]}
+
+
+GOOD = json.dumps(EXPECTED[0]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("train.jsonl", GOOD + GOOD[:30] + "\n" + GOOD, "train.jsonl:2: not valid JSON"),
+        ("train.jsonl", GOOD + '{"turns": [{"state": {}}]}', "train.jsonl:2: turn 1: a turn needs 'user'"),
+        ("train.jsonl", '{"turns": [{"user": "x"}]}', "train.jsonl:1: turn 1: no 'state'"),
+        ("train.jsonl", '{"turns": [{"user": "x", "state": "thai"}]}', "'state' must be an object"),
+        ("train.jsonl", GOOD.replace('"thai"', '"tahi"'), "train.jsonl:1: turn 1: 'tahi' is not a value of 'food' in the ontology; the nearest is 'thai'"),
+        ("train.jsonl", "\n", "train.jsonl: the file is empty"),
+        ("train.json", f'[\n{GOOD},\n{{"id": 2}}]', "train.json:4: a dialogue needs 'turns'"),
+        ("train.csv", SHEET.replace('"', ""), "train.csv:2: "),
+        ("train.csv", SHEET + 'b,1,"open,,,\n', "train.csv:4: not valid CSV"),
+        ("train.parquet", "PAR1", "not a whole Parquet file"),
+        ("notes.jsonl", GOOD, "no file named for a split"),
+    ],
+)  # fmt: skip
+def test_bad_data_is_named(name, content, message, tmp_path):
+    (tmp_path / name).write_text(content)
+    ontology = {"informable": {"food": ["thai"], "area": ["north"]}, "requestable": ["phone"]}
+    (tmp_path / "ontology.json").write_text(json.dumps(ontology))
+    assert message in refusal("train", "--dataset", tmp_path, "--output-dir", tmp_path / "run")
+
+
+def test_evaluation_never_takes_another_split(paper_checkpoint, tmp_path):
+    write_jsonl(tmp_path / "train.jsonl", EXPECTED)
+    assert "has no test split" in refusal("evaluate", paper_checkpoint, "--dataset", tmp_path)
