@@ -56,12 +56,12 @@ class Dstc2(DialogueBuilder):
             log, labels = halves.get((call, "log.json")), halves.get((call, "label.json"))
             if log is None or labels is None or len(log) != len(labels):
                 raise ValueError(f"{where}: the log.json or label.json of {call} is missing or incomplete")
-            turns, before = [], {}
+            turns: list[Row] = []
             for heard, label in zip(log, labels, strict=True):
+                before = turns[-1]["state"] if turns else {}
                 # What the turn informs: changes of goal, and goals that the user says again.
                 informs = {s: v for s, v in label["state"].items() if before.get(s) != v or [s, v] in label["informs"]}
                 turns.append({**heard, **label, "informs": informs})
-                before = label["state"]
             return {"id": call, "turns": turns}
 
         return ontology, {split: list(map(dialogue, lists[split])) for split in SPLITS if split in lists}

@@ -22,7 +22,7 @@ _NAMES = {
     "state": ("state", "goal"),
     "informs": ("informs",),
     "requests": ("requests", "request", "requested"),
-    "#": ("note", "notes", "comment", "comments"),
+    "#": ("note", "notes", "comment", "comments", "remark", "remarks", "annotator", "timestamp"),
 }
 _FIELDS = {name: field for field, names in _NAMES.items() for name in names}
 _FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
@@ -56,7 +56,7 @@ def read_csv(path: Path, labels: str | None = None) -> Iterator[tuple[str, Recor
         for turns in dialogues.values():
             state: Record = {}
             for turn in turns:
-                turn["state"] = state = {**state, **turn.get("state", turn.get("informs", {}))}
+                turn["state"] = state = {**state, **(turn.get("state") or turn.get("informs") or {})}
     elif labels is None:
         _refuse_changes_only(list(dialogues.values()))
     return ((turns[0]["place"], {"id": name, "turns": turns}) for name, turns in dialogues.items())
@@ -70,6 +70,7 @@ def write_csv(dialogues: list[Record], path: Path) -> None:
         writer.writerow(["dialogue_id", "turn", *fields])
         for dialogue in dialogues:
             for number, turn in enumerate(dialogue["turns"], 1):
+                turn = turn if turn.get("user") or turn.get("asr") else {**turn, "user": " "}
                 cells = [dialogue["id"], str(number), *(_cell(turn.get(field)) for field in fields)]
                 writer.writerow("'" + cell if re.match(_FORMULA, cell) else cell for cell in cells)
 
@@ -86,8 +87,8 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
         for separator in ",;\t|":
             headings = {_field(cell.strip(' "')) for cell in line.split(separator)}
             if headings & {"user", "asr"} and len(headings) > 1:
-                reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=separator, strict=True,
-                                    skipinitialspace=f'{separator} "' in text and f"{separator} " in line)  # fmt: skip
+                body, spaced = io.StringIO("\n".join(lines[start:])), f"{separator} " in line
+                reader = csv.reader(body, delimiter=separator, strict=True, skipinitialspace=spaced)
                 rows, number = [], start + 1
                 try:
                     for cells in reader:
@@ -128,6 +129,8 @@ def _unescape(cell: str) -> str:
 def _turn(row: dict[str, str]) -> Record:
     turn: Record = {"system": row.get("system", ""), "user": row.get("user"), "turn": row.get("turn", "").strip()}
     turn["asr"] = _items(row.get("asr", ""), ";")
+    if not turn["user"] and not turn["asr"]:
+        raise ValueError("the 'user' cell is empty: remove the row, or type a blank for a silent turn")
     turn["requests"] = _items(row.get("requests", ""), "[;,|\n]")
     turn["system_acts"] = [_act(item) for item in _items(row.get("system_acts", ""), r"[;\n]|(?<=\)),")]
     for field in ("state", "informs"):
@@ -170,7 +173,7 @@ def _order(turns: list[Record]) -> None:
         return
     seen = set()
     for turn in turns:
-        if not (match := re.fullmatch(r"(\d+)(?:[.,]0+)?", turn["turn"])) or int(match[1]) in seen:
+        if not (match := re.fullmatch(r"(\d+)(?:[.,]0+)?(?:E\+0+)?", turn["turn"])) or int(match[1]) in seen:
             raise ValueError(f"{turn['place']}: turn {turn['turn']!r} is not a number, or its dialogue has it twice")
         turn["turn"] = int(match[1])
         seen.add(turn["turn"])

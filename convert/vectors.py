@@ -18,7 +18,7 @@ from tqdm.auto import tqdm
 GLOVE_840B = "glove.840B.300d"
 COMMON_WORDS = 50_000  # kept beside the training words, so that a checkpoint also knows words it never saw
 MAX_PIECES = 50_000
-PIECE_VECTOR_SIZE = 128
+PIECE_VECTOR_SIZE = 128  # doubled for a vocabulary above MAX_PIECES, which is shared among many languages
 MAX_WHOLE_WORDS = 5_000
 RECURRING = 3  # rarer words, such as a customer's name, stay out of a checkpoint's pieces
 _DEVIATION = 0.4
@@ -156,7 +156,7 @@ def _piece_table(source: str, words: Counter[str]) -> Vectors:
     centred = np.concatenate(encoded).astype(np.float64)
     centred -= centred[: len(pieces)].mean(0)
     axes = np.linalg.eigh(centred[: len(pieces)].T @ centred[: len(pieces)]).eigenvectors[:, ::-1]
-    reduced = centred @ axes[:, :PIECE_VECTOR_SIZE]
+    reduced = centred @ axes[:, : PIECE_VECTOR_SIZE * (2 if len(tokenizer) > MAX_PIECES else 1)]
     reduced *= _DEVIATION / np.sqrt((reduced**2).mean(1, keepdims=True))
     table = np.concatenate([np.zeros_like(reduced[:1]), reduced]).astype(np.float16)
     return Vectors(Tokenizer.from_str(json.dumps(description)), table, Path(source).resolve().name if local else source)

@@ -37,7 +37,7 @@ class SimConfig(PretrainedConfig):
 
     # Read by the "mention" scorer
     input_size: int = 64
-    head_size: int = 96
+    head_size: int = 64
     word_dropout: float = 0.1
     system_text: bool = True
     near_matches: bool = True

@@ -1,5 +1,6 @@
 """Checks dialogues from any source and gives them one shape."""
 
+import math
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Real
@@ -53,7 +54,7 @@ def read_label(value: Any, field: str) -> str:
         return " ".join(value.split())
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, Real):
+    if isinstance(value, Real) and math.isfinite(value):
         return str(value).removesuffix(".0")
     raise ValueError(f"{field} must be text or a number, not {describe(value)}")
 

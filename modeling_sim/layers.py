@@ -58,7 +58,9 @@ class GappedLSTM(nn.LSTM):
             return self(inputs)[0]
         # Training batches mix lengths, so short rows are laid end to end: half the arithmetic, the same result.
         rows, length, width = inputs.shape
-        sources, places = _pack(((gaps[:, :, 0] == 0) * torch.arange(1, length + 1, device=gaps.device)).amax(1), length)
+        sources, places = _pack(
+            ((gaps[:, :, 0] == 0) * torch.arange(1, length + 1, device=gaps.device)).amax(1), length
+        )
         table = torch.cat([inputs.reshape(-1, width), F.pad(inputs.new_zeros(1, width - 1), (0, 1), value=MASKED)])
         states = self(table.index_select(0, sources).view(-1, length + 1, width))[0]
         return states.reshape(-1, states.shape[2]).index_select(0, places).view(rows, length, -1)

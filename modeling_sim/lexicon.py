@@ -9,7 +9,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 _LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"  # scripts written without blanks are read a character at a time
-WORD = re.compile(rf"\d{{1,20}}(?:[:.]\d{{1,20}}){{1,4}}|{_LETTER}(?:{_LETTER}|[\u0300-\u036f]|['’](?=\w)){{0,63}}|[^\s-]")
+_NUMBER = r"\d{1,20}(?:[:.]\d{1,20}){1,4}"
+WORD = re.compile(rf"{_NUMBER}|{_LETTER}{{1,64}}+(?:['’\u0300-\u036f]{_LETTER}{{0,20}}+){{0,8}}+|[^\s-]")
 CACHED_WORDS = 10_000
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -72,20 +73,26 @@ class NameIndex:
         """Every whole name in a text, marked INSIDE where a longer one covers it."""
         found: list[Span] = []
         size, covered = len(words), 0
-        for start, reading in enumerate(readings):
-            if reading is None:
-                continue
-            paths = [(node, near, start + 1) for node, near in reading.starts]
-            if reading.joins and start + 1 < size and (node := self._trie.get(reading.joins + words[start + 1])):
-                paths.append((node, True, start + 2))
-            for node, near, end in paths:  # grows as names continue
+        for start in compress(range(size), readings):
+            _, starts, _, joins = readings[start]  # type: ignore[misc]
+            paths = []
+            for node, near in starts:
+                paths.append((start + 1, near, node))
+            if joins and start + 1 < size and (joined := self._trie.get(joins + words[start + 1])):
+                paths.append((start + 2, True, joined))
+            longest = 0
+            for end, near, node in paths:  # grows as names continue
+                if end > longest and None in node:
+                    longest = end
                 if end < size and (following := readings[end]):
-                    paths += [(node[form], near or edit, end + 1) for form, edit in following.forms if form in node]
-            ends = [(end, near, node[None]) for node, near, end in paths if None in node]
-            if ends:
-                longest = ends[0][0] if len(ends) == 1 else max(end for end, _, _ in ends)
-                for end, near, targets in ends:
-                    found.append((start, end, INSIDE if end < longest or end <= covered else int(near), targets))
+                    for form, edited in following.forms:
+                        if form in node:
+                            paths.append((end + 1, near or edited, node[form]))
+            if longest:
+                for end, near, node in paths:
+                    if None in node:
+                        kind = INSIDE if end < longest or end <= covered else NEAR if near else WHOLE
+                        found.append((start, end, kind, node[None]))
                 covered = max(covered, longest)
         return found
 

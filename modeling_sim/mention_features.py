@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,11 +31,13 @@ class MentionTurn(NamedTuple):
     runs: list[float]  # flat (length, code, weight) of each stretch of words
     hits: list[float]  # flat (query, position, kind, share)
     cells: list[int]  # the mentioned values, whose queries follow the slots'
+    doubt: float  # the probability that the N-best list leaves to other hypotheses
 
 
 class MentionFeaturizer:
     def __init__(self, config: SimConfig, lexicon: Lexicon, ontology: Ontology) -> None:
         self.config, self.lexicon, self.ontology = config, lexicon, ontology
+        self._reads_text, self._reads_acts = config.system_text, config.system_acts  # a config is slow to read
         # A slot that is both informable and requestable has one query.
         self._slots = {label_key(slot): slot for slot in [*ontology.informable, *ontology.requestable]}
         self._query_of = {key: query for query, key in enumerate(self._slots)}
@@ -125,6 +128,8 @@ class MentionFeaturizer:
         codes[:, slots:] |= codes[rows, mention_slots]
         masses[:, slots:] += masses[rows, mention_slots]
         np.minimum(masses, 1, out=masses)
+        faint = np.log1p(masses[:, :, :MATCH_KINDS] * 200) / 5  # tells 0.1% from 1% in an N-best list
+        doubts = np.array([[[turn.doubt]] for turn in turns], np.float32).repeat(queries, 1)
         query_ids = np.empty((size, queries), np.int64)
         query_ids[:, :slots], query_ids[:, slots:] = np.arange(slots), mention_slots + slots
         return {
@@ -133,7 +138,7 @@ class MentionFeaturizer:
             "word_priors": np.log(weights)[:, None, None],
             "query_ids": query_ids,
             "query_codes": codes,
-            "query_masses": np.concatenate([masses, np.log1p(masses[:, :, :MATCH_KINDS] * 200) / 5], 2),
+            "query_masses": np.concatenate([masses, faint, doubts], 2),
             "mention_cells": mention_cells,
         }
 
@@ -180,13 +185,14 @@ class MentionFeaturizer:
                 f"the turn has {len(vectors):,} words for {len(self._slots) + len(queries):,} slots and mentioned "
                 f"values; the limit on their product is {MAX_QUERY_WORDS:,}"
             )
-        return MentionTurn(vectors, runs, hits, list(queries))
+        doubt = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
+        return MentionTurn(vectors, runs, hits, list(queries), doubt)
 
     def _stretches(self, turn: Turn) -> list[tuple[str, int, float]]:
         stretches = [(text, USER, weight) for text, weight in turn.hypotheses()]
-        if turn.system and self.config.system_text:
+        if turn.system and self._reads_text:
             stretches.append((turn.system, SYSTEM, 1.0))
-        if turn.system_acts and self.config.system_acts:
+        if turn.system_acts and self._reads_acts:
             for act, slot, value in turn.system_acts:
                 # An address or a phone number says nothing about the goal.
                 said = value if value and label_key(slot or "") in self._goal_slots else ""
@@ -199,7 +205,7 @@ class MentionFeaturizer:
         queries: dict[int, int],
         offset: int,
         words: Sequence[str],
-        readings: Sequence[Reading | None],
+        readings: Sequence[Any],
         parts: bool,
     ) -> None:
         first_query = len(self._slots)
@@ -214,22 +220,19 @@ class MentionFeaturizer:
                     if kind != INSIDE:
                         hits += (self._block_slots[cell // BLOCK], position, SLOT_VALUE, share)
         if parts:
-            for position, reading in enumerate(readings):
-                if reading and reading.parts and position not in named:
-                    for cell, share in reading.parts:
+            for position in compress(range(len(words)), readings):
+                if position not in named:
+                    for cell, share in readings[position].parts:
                         hits += (queries.setdefault(cell, first_query + len(queries)), offset + position, PART, share)
 
-    def _add_slot_hits(
-        self, hits: list[float], offset: int, words: Sequence[str], readings: Sequence[Reading | None]
-    ) -> None:
+    def _add_slot_hits(self, hits: list[float], offset: int, words: Sequence[str], readings: Sequence[Any]) -> None:
         for start, end, kind, queries in self._names.spans(words, readings):
             for query in queries:
                 for position in range(offset + start, offset + end):
                     hits += (query, position, _SLOT_KINDS[kind], 1 / (end - start))
-        for position, reading in enumerate(readings, offset):
-            if reading:
-                for query, share in reading.parts:
-                    hits += (query, position, SLOT_PART, share)
+        for position in compress(range(len(words)), readings):
+            for query, share in readings[position].parts:
+                hits += (query, offset + position, SLOT_PART, share)
 
 
 def _value_words(name: str) -> list[str]:

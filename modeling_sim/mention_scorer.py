@@ -47,17 +47,19 @@ class MentionScorer(nn.Module):
         self.similarity_weight = nn.Parameter(torch.empty(HEADS, 1))
         self.query_projection = nn.Linear(config.vector_size, 2 * (HEADS * width + size))
         self.context_projection = nn.Linear(HEADS * width, size, bias=False)
-        self.mass_projection = nn.Linear((SIDES + 1) * MATCH_KINDS, size, bias=False)
+        self.mass_projection = nn.Linear((SIDES + 1) * MATCH_KINDS + 1, size, bias=False)
         self.hidden = nn.Linear(size, size)
         self.wanted = nn.Linear(size, CELL_KINDS + config.vector_size)
+        self.heard_weight = nn.Parameter(torch.empty(()))
         self.outputs = nn.Linear(size, 5)
         self.update = LearnedUpdate(config)
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
         self.code_bias.copy_(torch.tensor([[head.get(bit, 0.0) for head in _HEADS] for bit in range(CODE_BITS)]))
-        self.code_bias /= _GAIN
+        self.code_bias.div_(_GAIN)
         self.similarity_weight.fill_(0.1)
+        self.heard_weight.fill_(0.4)
         self.wanted.bias[:CELL_KINDS] = torch.tensor([-8.0, -4.0, -7.0]) / _GAIN
 
     def encode_ontology(
@@ -118,7 +120,9 @@ class MentionScorer(nn.Module):
 
         # Every value is scored by its meaning, which finds paraphrases; a mentioned one also gets its own score.
         blocks, slots = ontology["block_slots"], ontology["query_vectors"].shape[0] // 2
-        wanted = self.wanted(hidden[:, :slots]).transpose(0, 1).index_select(0, blocks)
+        heard = F.pad(torch.bmm(attention[:, :slots, 0], word_vectors), (CELL_KINDS, 0))
+        wanted = torch.addcmul(self.wanted(hidden[:, :slots]), heard, self.heard_weight)  # [B, S, CELL_KINDS + V]
+        wanted = wanted.transpose(0, 1).index_select(0, blocks)
         goals = torch.bmm(wanted, ontology["cell_vectors"]).transpose(0, 1) + ontology["cell_padding"]
         mentioned = outputs.new_zeros(turns, 2, ontology["cell_padding"].numel() + 1)
         mentioned = mentioned.scatter(

@@ -32,7 +32,9 @@ class Pair(NamedTuple):
 
 def label_key(label: str) -> str:
     """Labels that differ only in case or blanks share a key."""
-    key = " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    if key.endswith(".0") and key[:-2].isdigit():  # a whole number, as spreadsheets write it
+        return key[:-2]
     return DONTCARE if key in _DONTCARE_SPELLINGS else key
 
 

@@ -22,7 +22,7 @@ class Session:
         self._tracker, self._own_ontology = tracker, own_ontology
         self._lock = threading.Lock()
         self.ontology = tracker.ontology
-        self.reset()
+        self._belief = self.ontology.empty_belief()
         if saved is not None:
             self._restore(saved)
 

@@ -1,6 +1,8 @@
 """Runs the model over dialogues and decodes beliefs into results. Sessions, batches and validation all come here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,15 @@ Step = Callable[[np.ndarray, dict[str, np.ndarray]], Sequence[np.ndarray]]
 BATCH_SIZE = 64
 _BATCH_NUMBERS = 4_000_000  # bounds a batch's memory, whatever the ontology and the length of turns
 _GROUP_DIALOGUES = 1_024
+_MAX_THREADS = 3  # beyond this they wait for the GIL
 
 
 class Tracker:
     """A model bound to one ontology, which is encoded once. It holds no dialogue's state, so threads can share it."""
 
     def __init__(self, model: Any, processor: Any, backend: str = "torch") -> None:
-        self.model, self.config = model, model.config
+        self.model = model
+        self._calibration = model.config.confidence_ceiling, model.config.confidence_power
         self.ontology, self.featurizer = processor.ontology, processor.featurizer
         self._device = model.device
         with torch.no_grad():
@@ -30,28 +34,29 @@ class Tracker:
             self._encoded = model.encode_ontology(inputs)
         self._cells = len(self.ontology.block_slots) * BLOCK
         self._step: Step = self._torch_step
-        if backend == "onnx":
+        self._onnx = backend == "onnx"
+        if self._onnx:
             sample = self.featurizer.collate(self.featurizer.featurize([Turn("a b")]))
             self._step = onnx_step(model, self._encoded, self.ontology.empty_belief(), sample)
 
     def track(self, dialogues: Sequence[Sequence[Turn]], batch_size: int = BATCH_SIZE) -> list[list[Result]]:
-        results: list[list[Result]] = []
-        for group in self._groups(dialogues):
-            featurized = iter(self.featurizer.featurize([turn for turns in group for turn in turns]))
-            results += self.track_featurized([[next(featurized) for _ in turns] for turns in group], batch_size)
-        return results
+        def track_group(group: Sequence[Sequence[Turn]]) -> list[list[Result]]:
+            return self._run(self._featurize(group), batch_size, self.decode)
 
-    def track_featurized(self, dialogues: Sequence[Sequence[Any]], batch_size: int = BATCH_SIZE) -> list[list[Result]]:
-        return [
-            results
-            for group in self._groups(dialogues)
-            for results in self._run(group, batch_size, lambda belief, requests: self.decode(belief, requests))
-        ]
+        # PyTorch shares out each operation itself. ONNX Runtime gets a group per thread, and releases the GIL.
+        threads = min(torch.get_num_threads(), _MAX_THREADS, len(dialogues) // batch_size) if self._onnx else 1
+        if threads <= 1:
+            return list(chain.from_iterable(map(track_group, self._groups(dialogues))))
+        with ThreadPoolExecutor(threads) as pool:
+            return list(chain.from_iterable(pool.map(track_group, self._groups(dialogues, threads))))
+
+    def track_featurized(self, dialogues: Sequence[Sequence[Any]]) -> list[list[Result]]:
+        return [results for group in self._groups(dialogues) for results in self._run(group, BATCH_SIZE, self.decode)]
 
     def beliefs(self, dialogues: Sequence[Sequence[Turn]]) -> Iterator[list[dict[str, dict[str | None, float]]]]:
         """For each dialogue, every turn's distributions."""
         for group in self._groups(dialogues):
-            featurized = [self.featurizer.featurize(turns) for turns in group]
+            featurized = self._featurize(group)
             yield from self._run(featurized, BATCH_SIZE, lambda belief, _: list(map(self.distributions, belief)))
 
     def advance(self, belief: np.ndarray, turn: Turn, evidence: bool = False) -> tuple[np.ndarray, Result]:
@@ -94,7 +99,7 @@ class Tracker:
             if slot not in best[row] or probability > best[row][slot][0]:
                 best[row][slot] = probability, value
 
-        ceiling, power = self.config.confidence_ceiling, self.config.confidence_power
+        ceiling, power = self._calibration
         results: list[Result] = []
         for slots in best:
             state, confidence, joint = {}, {}, 1.0
@@ -118,8 +123,12 @@ class Tracker:
             outputs = self.model.step(self._encoded, torch.as_tensor(belief, device=self._device), tensors)
             return [output.cpu().numpy() for output in outputs]
 
-    def _groups(self, dialogues: Sequence[Any]) -> Iterator[Sequence[Any]]:
-        size = max(1, min(_GROUP_DIALOGUES, _BATCH_NUMBERS // self._cells))
+    def _featurize(self, dialogues: Sequence[Sequence[Turn]]) -> list[list[Any]]:
+        featurized = iter(self.featurizer.featurize([turn for turns in dialogues for turn in turns]))
+        return [list(islice(featurized, len(turns))) for turns in dialogues]
+
+    def _groups(self, dialogues: Sequence[Any], at_least: int = 1) -> Iterator[Sequence[Any]]:
+        size = max(1, min(_GROUP_DIALOGUES, -(-len(dialogues) // at_least), _BATCH_NUMBERS // self._cells))
         return (dialogues[start : start + size] for start in range(0, len(dialogues), size))
 
     def _run(

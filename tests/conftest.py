@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # as the commands do; it must precede the import of torch
+
 import numpy as np
 import pytest
 import spacy
@@ -78,7 +80,9 @@ def glove(tmp_path_factory):
     text = json.dumps(generate(ONTOLOGY, 100, seed="small")) + " inform request none"
     rng = np.random.default_rng(0)
     path = tmp_path_factory.mktemp("vectors") / "glove.txt"
-    rows = (f"{word} {' '.join(f'{x:.3f}' for x in rng.normal(0, 0.4, 16))}\n" for word in sorted(set(split_words(text))))
+    rows = (
+        f"{word} {' '.join(f'{x:.3f}' for x in rng.normal(0, 0.4, 16))}\n" for word in sorted(set(split_words(text)))
+    )
     path.write_text("".join(rows))
     return path
 

@@ -92,7 +92,9 @@ class Handler(BaseHTTPRequestHandler):
                 entry = line["value"]
                 if line["key"] in ("file", "lfsFile"):
                     files[entry["path"]] = hub.blobs.get(entry.get("oid")) or base64.b64decode(entry["content"])
-            return self.reply({"commitUrl": f"{hub.url}/{name}/commit/{commit_id(files)}", "commitOid": commit_id(files)})
+            return self.reply(
+                {"commitUrl": f"{hub.url}/{name}/commit/{commit_id(files)}", "commitOid": commit_id(files)}
+            )
         missing = {"X_Error_Code": "EntryNotFound", "X_Repo_Commit": commit_id(files)}
         if action in ("tree", "paths-info"):
             if file:

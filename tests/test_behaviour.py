@@ -2,7 +2,10 @@
 
 import pytest
 
-CONFIRM = {"system": "So that was greek food, correct?", "system_acts": [{"act": "confirm", "slot": "food", "value": "greek"}]}
+CONFIRM = {
+    "system": "So that was greek food, correct?",
+    "system_acts": [{"act": "confirm", "slot": "food", "value": "greek"}],
+}
 ASK = {"system": "And in which area should I look?", "system_acts": [{"act": "request", "slot": "area"}]}
 THAI = "I fancy thai food tonight"
 CASES = {
@@ -19,8 +22,14 @@ CASES = {
     "yes, after text": ([{"system": CONFIRM["system"], "user": "yes"}], {"food": "greek"}),
     "no": ([{**CONFIRM, "user": "no it wasn't"}], {}),
     "restated": ([THAI, {"system": "Right, thai food it is.", "user": "lovely"}], {"food": "thai"}),
-    "offered": ([THAI, {"system": "Siam Garden is a cheap thai place in the west.", "user": "their phone?"}], {"food": "thai"}),
-    "small talk": ([THAI, *["ha, my cat just walked over the keyboard", "how is your day going?"] * 500], {"food": "thai"}),
+    "offered": (
+        [THAI, {"system": "Siam Garden is a cheap thai place in the west.", "user": "their phone?"}],
+        {"food": "thai"},
+    ),
+    "small talk": (
+        [THAI, *["ha, my cat just walked over the keyboard", "how is your day going?"] * 500],
+        {"food": "thai"},
+    ),
 }
 
 

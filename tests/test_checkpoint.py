@@ -48,7 +48,9 @@ def test_is_flat_and_names_no_local_path(checkpoint, tmp_path):
         assert str(tmp_path.parent).encode() not in path.read_bytes()
     card = ModelCard.load(checkpoint / "README.md")
     measured = json.loads((checkpoint / "training.json").read_text())["validation"]
-    assert {r.metric_type: r.metric_value for r in card.data.eval_results}["joint_goal"] == round(measured["joint_goal"], 4)
+    assert {r.metric_type: r.metric_value for r in card.data.eval_results}["joint_goal"] == round(
+        measured["joint_goal"], 4
+    )
 
 
 def test_saving_with_a_new_ontology(tracker, tmp_path):
@@ -93,7 +95,9 @@ def test_push_then_load_by_name(tuned_checkpoint, tracker, hub, tmp_path):
         assert_same(results, tracker("cheap thai food, and the phone"))
     assert [repo["private"] for repo in hub.repos.values()] == [True, False, True]
     published = hub.repos["team/first"]["branches"]["main"]
-    assert published.keys() == hub.repos["team/second"]["branches"]["v2"].keys() and "private-notes.txt" not in published
+    assert (
+        published.keys() == hub.repos["team/second"]["branches"]["v2"].keys() and "private-notes.txt" not in published
+    )
 
 
 def test_a_failed_upload_leaves_the_checkpoint(quick, hub, tmp_path):
@@ -115,7 +119,18 @@ def test_a_missing_token_is_found_before_training(quick, tmp_path, monkeypatch):
 
 def test_a_dataset_goes_to_the_hub_and_back(small_data, hub, tmp_path):
     convert = [sys.executable, "-m", "modeling_sim.cli", "convert", "--dataset"]
-    run(*convert, small_data, "--format", "parquet", "--output-dir", "out", "--push-to-hub", "team/data", cwd=tmp_path, env=hub.env)
+    run(
+        *convert,
+        small_data,
+        "--format",
+        "parquet",
+        "--output-dir",
+        "out",
+        "--push-to-hub",
+        "team/data",
+        cwd=tmp_path,
+        env=hub.env,
+    )
     run(*convert, "team/data", "--output-dir", "back", cwd=tmp_path, env=hub.env)
     cli("convert", "--dataset", small_data, "--output-dir", tmp_path / "direct")
     for name in ("test.jsonl", "ontology.json"):

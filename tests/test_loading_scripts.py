@@ -86,7 +86,10 @@ def test_dstc2_from_a_folder_archives_or_a_download(dstc2_folder, served, tmp_pa
         [row] = dstc2.Dstc2(data_dir=source, cache_dir=tmp_path / "cache").load()["validation"]
         [turn] = row["turns"]
         assert (row["id"], turn["asr"], turn["requests"]) == ("dev-call", [{"text": "tie", "score": 0.5}], ["phone"])
-        assert [tuple(act.values()) for act in turn["system_acts"]] == [("request", "food", None), ("confirm", "area", "centre")]
+        assert [tuple(act.values()) for act in turn["system_acts"]] == [
+            ("request", "food", None),
+            ("confirm", "area", "centre"),
+        ]
 
 
 def test_a_truncated_archive(dstc2_folder, tmp_path):

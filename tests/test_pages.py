@@ -62,7 +62,7 @@ def test_the_page(browser, tracker):
         say(first, "I'd like a cheap peruvian place")
         expect(first.locator("#conversation mark").first).to_have_text("cheap")
         ontology = tracker.processor.ontology.to_dict()
-        informable = {**ontology["informable"], "food": ["thai", "peruvian"], HOSTILE: [HOSTILE]}
+        informable = {**ontology["informable"], "food": ["barbeque", "peruvian"], HOSTILE: [HOSTILE]}
         first.get_by_label("Ontology").fill(json.dumps({**ontology, "informable": informable}))
         first.get_by_role("button", name="Apply ontology").click()
         expect(first.locator("#state")).to_contain_text("peruvian")

@@ -15,7 +15,10 @@ PAIRS = [
 ]
 TURNS = [
     {"user": "Cheaper Thai food in the north, and the phone"},
-    {"user": "yes", "system_acts": [{"act": "confirm", "slot": "food", "value": "thai"}, {"act": "request", "slot": "price"}]},
+    {
+        "user": "yes",
+        "system_acts": [{"act": "confirm", "slot": "food", "value": "thai"}, {"act": "request", "slot": "price"}],
+    },
     {"user": "I don't care", "system_acts": [{"act": "request", "slot": "price"}]},
 ]
 

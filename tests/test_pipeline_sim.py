@@ -10,7 +10,12 @@ SHOP = {"informable": {"colour": ["red", "navy blue"], "size": ["small", "large"
 
 def test_every_kind_of_input(tracker):
     dialogue = {"turns": [{"user": "thai food"}, {"system": "Which area?", "user": "any"}]}
-    roles = [("system", "Recommend cheap places."), ("user", "thai food"), ("assistant", "Which area?"), ("user", "any")]
+    roles = [
+        ("system", "Recommend cheap places."),
+        ("user", "thai food"),
+        ("assistant", "Which area?"),
+        ("user", "any"),
+    ]
     messages = [{"role": role, "content": content} for role, content in roles]
     rows = datasets.Dataset.from_list([arrow_row({"id": "1", **dialogue})], FEATURES)
     expected = tracker(dialogue)
@@ -26,7 +31,9 @@ def test_batch_size_changes_nothing(any_tracker, dialogues):
         assert_same(results, expected)
 
 
-@pytest.mark.parametrize("text", ["", "  ", "🍜🍜", "Привет 你好 مرحبا", "zzxqy", "\x00\ud83d", "a" * 10_000, "so " * 3_400])
+@pytest.mark.parametrize(
+    "text", ["", "  ", "🍜🍜", "Привет 你好 مرحبا", "zzxqy", "\x00\ud83d", "a" * 10_000, "so " * 3_400]
+)
 def test_any_text_gives_a_result(any_tracker, text):
     [result] = any_tracker(text)
     assert 0 <= result["joint_confidence"] <= 1

@@ -55,6 +55,10 @@ def test_a_version_1_session_opens(tracker):
 
 def test_what_cannot_be_resumed(tracker):
     own = tracker.session({"informable": {"food": ["thai"]}}).save()
-    for saved, message in [(own, "ontology of its own"), ('{"format_version": 2}', "version 2"), ("[]", "not the text")]:
+    for saved, message in [
+        (own, "ontology of its own"),
+        ('{"format_version": 2}', "version 2"),
+        ("[]", "not the text"),
+    ]:
         with pytest.raises(ValueError, match=message):
             tracker.session(saved=saved)

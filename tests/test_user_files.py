@@ -75,10 +75,13 @@ def test_load_dataset_opens_an_export_and_sees_edits(dialogues, tmp_path):
 
 
 def test_labels_that_differ_in_case_or_blanks_are_one(tmp_path):
-    states = [{"Food": "Thai ", "seats": 2}, {"food": "thai", "seats": "2"}]
+    states = [{"Food": "Thai ", "seats": 2}, {"food": "thai", "seats": "2.0"}]
     source = write_jsonl(tmp_path / "in.jsonl", [{"turns": [{"user": "x", "state": state} for state in states]}])
     cli("convert", "--dataset", source, "--output-dir", tmp_path / "out")
-    assert json.loads((tmp_path / "out" / "ontology.json").read_text())["informable"] == {"Food": ["Thai"], "seats": ["2"]}
+    assert json.loads((tmp_path / "out" / "ontology.json").read_text())["informable"] == {
+        "Food": ["Thai"],
+        "seats": ["2"],
+    }
 
 
 GOOD = json.dumps(EXPECTED[0]) + "\n"
@@ -96,6 +99,8 @@ GOOD = json.dumps(EXPECTED[0]) + "\n"
         ("train.json", f'[\n{GOOD},\n{{"id": 2}}]', "train.json:4: a dialogue needs 'turns'"),
         ("train.csv", SHEET.replace('"', ""), "train.csv:2: "),
         ("train.csv", SHEET + 'b,1,"open,,,\n', "train.csv:4: not valid CSV"),
+        ("train.csv", SHEET + "Total,3,,,,\n", "train.csv:4: the 'user' cell is empty"),
+        ("train.csv", SHEET.split("\n")[0], "train.csv: the file is empty"),
         ("train.parquet", "PAR1", "not a whole Parquet file"),
         ("notes.jsonl", GOOD, "no file named for a split"),
     ],

@@ -1,6 +1,7 @@
 """`sim-dst`: the arguments of every command. A command's module is imported only when it runs."""
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -12,9 +13,13 @@ from ..dialogue import printable
 
 def main(argv: list[str] | None = None) -> None:
     args = build_parser().parse_args(argv)
+    # OpenMP's threads spin while they wait, which makes training many times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         import_module(f".{args.command}", __package__).run(args)
     except BrokenPipeError:  # the reader, such as `head`, has all it wants

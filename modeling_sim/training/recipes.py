@@ -16,8 +16,8 @@ class Recipe:
     spacy_model: str | None = None
     model: dict[str, Any] = field(default_factory=dict)
 
-    epochs: int = 30  # fewer on a large corpus, so that it sees about `turn_budget` turns
-    turn_budget: int = 120_000
+    epochs: int = 25  # fewer on a large corpus, so that it sees about `turn_budget` turns
+    turn_budget: int = 100_000
     batch_turns: int = 50
     learning_rate: float = 1e-3
     decay: bool = False
@@ -69,6 +69,7 @@ RECIPES = {
         multilingual_vectors="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         model={"scorer": "mention", "hidden_size": 64, "dropout": 0.2},
         epochs=20,
+        turn_budget=180_000,
         batch_turns=40,
         learning_rate=3e-3,
         decay=True,

@@ -53,7 +53,8 @@ def render_report(outcomes: Outcomes, heading: str) -> str:
 def _mistakes(outcomes: Outcomes) -> tuple[list[tuple[Any, ...]], list[dict[str, Any]]]:
     """Confusions, each counted where it begins and not on every turn that it lasts; each dialogue's first error."""
     counts: Counter[tuple[str, str | None, str | None]] = Counter()
-    examples, failures = {}, []
+    examples: dict[tuple[str, str | None, str | None], str] = {}
+    failures = []
     states = zip(outcomes.gold, outcomes.predicted, strict=True)
     for dialogue, results in zip(outcomes.dialogues, outcomes.results, strict=True):
         earlier: list[tuple[str, str | None, str | None]] = []

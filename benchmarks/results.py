@@ -1,0 +1,175 @@
+"""Rebuilds the tables of docs/results.md through the public commands.
+
+    python benchmarks/results.py --data DIR --paper-vectors en_core_web_lg [--only REGEX]
+
+DIR holds `woz/` and `dstc2/`. Finished runs are kept in --runs and not repeated.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Record = dict[str, Any]
+DSTC2_SLOTS = ("food", "area", "pricerange")
+
+
+class Experiment(NamedTuple):
+    name: str
+    dataset: str = "woz"
+    settings: str = ""
+    paper: bool = False
+    seeds: int = 3
+    variant: str = ""  # how the training data is altered: "unseen", or a number of dialogues
+
+
+EXPERIMENTS = [
+    Experiment("tuned", seeds=5),
+    Experiment("tuned dstc2", "dstc2"),
+    Experiment("tuned german", "woz-de"),
+    Experiment("tuned italian", "woz-it"),
+    Experiment("tuned unseen foods", variant="unseen"),
+    *(Experiment(f"tuned {size} dialogues", variant=str(size)) for size in (0, 10, 50)),
+    Experiment("tuned without acts", settings="system_acts=false"),
+    Experiment("tuned without system text", settings="system_text=false"),
+    Experiment("tuned without near matches", settings="near_matches=false"),
+    Experiment("tuned without value swapping", settings="value_swap=0"),
+    Experiment("tuned without generated dialogues", settings="generated=0 invented=0"),
+    Experiment("tuned without belief training", settings="state_loss=false learned_update=false"),
+    Experiment("tuned without averaging", settings="averaging=0"),
+    Experiment("paper", paper=True),
+    Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
+    Experiment("paper without char-cnn", settings="char_cnn=false", paper=True),
+    Experiment("paper without word features", "woz", "char_cnn=false tag_features=false match_features=false", True),
+    Experiment("paper dstc2", "dstc2", paper=True),
+    Experiment("paper dstc2 all acts", "dstc2", "all_acts=true", paper=True),
+]
+
+
+def sim_dst(*args: Any) -> str:
+    command = [sys.executable, "-m", "modeling_sim.cli", *map(str, args)]
+    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(command)}\n{done.stderr[-2000:]}")
+    return done.stdout
+
+
+def read_jsonl(path: Path) -> list[Record]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def altered_woz(variant: str, seed: int, woz: Path, folder: Path) -> tuple[list[Any], set[str]]:
+    """Training arguments for an altered copy of WoZ, and the foods that it withholds."""
+    ontology, rng = json.loads((woz / "ontology.json").read_text(encoding="utf-8")), random.Random(seed)
+    if variant == "0":
+        return ["--ontology", woz / "ontology.json"], set()
+    splits = {split: read_jsonl(woz / f"{split}.jsonl") for split in ("train", "validation")}
+    unseen: set[str] = set()
+    if variant == "unseen":
+        foods = ontology["informable"]["food"]
+        unseen = set(rng.sample(foods, len(foods) // 3))
+        ontology["informable"]["food"] = [food for food in foods if food not in unseen]
+        # A dialogue goes if it names a withheld food anywhere: in a label, an act or its text.
+        named = re.compile(rf"\b({'|'.join(map(re.escape, unseen))})\b", re.IGNORECASE)
+        splits = {split: [row for row in rows if not named.search(json.dumps(row))] for split, rows in splits.items()}
+    else:  # a small team has no validation split either
+        splits = {"train": rng.sample(splits["train"], int(variant))}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "ontology.json").write_text(json.dumps(ontology))
+    for split, rows in splits.items():
+        (folder / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return ["--dataset", folder], unseen
+
+
+def unseen_recall(gold: list[Record], predicted: list[Record], unseen: set[str]) -> float:
+    """Of the turns that change the food to a withheld one, the share after which the tracker holds it."""
+    found = []
+    for dialogue, results in zip(gold, predicted, strict=True):
+        before = None
+        for turn, result in zip(dialogue["turns"], results["turns"], strict=True):
+            food = turn["state"].get("food")
+            if food != before and food in unseen:
+                found.append(result["state"].get("food") == food)
+            before = food
+    return statistics.mean(found)
+
+
+def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Record:
+    folder = args.runs / f"{experiment.name.replace(' ', '-')}-{seed}"
+    saved, woz = folder / "scores.json", args.runs / "woz"
+    if saved.exists():
+        return json.loads(saved.read_text())
+    corpus = ["--dataset", experiment.dataset, "--data-dir", args.data / experiment.dataset.partition("-")[0]]
+    data, unseen = (
+        altered_woz(experiment.variant, seed, woz, folder / "data") if experiment.variant else (corpus, set())
+    )
+    options = [part for setting in experiment.settings.split() for part in ("--set", setting)]
+    if experiment.paper:
+        options += ["--recipe", "paper", "--vectors", args.paper_vectors, "--spacy-model", args.spacy_model]
+    model = folder / "model"
+    sim_dst("train", *data, *options, "--seed", seed, "--threads", 1, "--resume", "--output-dir", model)
+
+    def evaluate(*more: Any) -> Record:
+        return json.loads(sim_dst("evaluate", model, *corpus, "--json", *more))
+
+    outputs = ["--predictions", folder / "test.jsonl"]
+    outputs += ["--ontology", woz / "ontology.json"] * bool(unseen)
+    outputs += ["--tracker-output", folder / "challenge.json"] * (experiment.dataset == "dstc2")
+    test = evaluate(*outputs)
+    training = json.loads((model / "training.json").read_text())
+    validation = evaluate("--split", "validation") if experiment.variant.isdigit() else training["validation"]
+    scores = {"validation": validation["joint_goal"], "input": test["input"], "vectors": test["vectors"]}
+    scores |= {name: test[name] for name in ("joint_goal", "turn_request", "calibration_error")}
+    if experiment.dataset == "dstc2":
+        scores["other"] = evaluate("--slots", *DSTC2_SLOTS)["joint_goal"]
+    if unseen:
+        scores["other"] = unseen_recall(read_jsonl(woz / "test.jsonl"), read_jsonl(folder / "test.jsonl"), unseen)
+    saved.write_text(json.dumps(scores))
+    return scores
+
+
+def row(name: str, runs: list[Record]) -> str:
+    def cell(key: str, scale: int = 100, digits: int = 1) -> str:
+        values = [scale * run[key] for run in runs if key in run]
+        spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
+        return f"{statistics.mean(values):.{digits}f}{spread}" if values else ""
+
+    cells = [*map(cell, ("validation", "joint_goal", "turn_request")), cell("calibration_error", 1, 3), cell("other")]
+    return f"| {name} | {len(runs)} | {' | '.join(cells)} | {runs[0]['input']} | {runs[0]['vectors']} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--runs", type=Path, default=Path("runs/results"))
+    parser.add_argument("--paper-vectors", default="glove.840B.300d")
+    parser.add_argument("--spacy-model", default="en_core_web_sm")
+    parser.add_argument("--only", default="", help="a regular expression over the experiments' names")
+    parser.add_argument("--seeds", type=int, help="at most this many seeds each")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at once, a thread each")
+    args = parser.parse_args()
+    if not (args.runs / "woz").exists():
+        sim_dst("convert", "--dataset", "woz", "--data-dir", args.data / "woz", "--output-dir", args.runs / "woz")
+
+    chosen = [experiment for experiment in EXPERIMENTS if re.search(args.only, experiment.name)]
+    if not (args.data / "woz" / "woz_train_it.json").exists():
+        print("Italian is left out: its files are not in --data.", file=sys.stderr)
+        chosen = [experiment for experiment in chosen if experiment.dataset != "woz-it"]
+    print("| Run | Seeds | Validation | Test joint goal | Turn request | Calibration error | Other | Input | Vectors |")
+    print("|---|---|---|---|---|---|---|---|---|")
+    with ThreadPoolExecutor(args.jobs) as pool:
+        jobs = {e.name: [pool.submit(measure, e, seed, args) for seed in range(e.seeds)[: args.seeds]] for e in chosen}
+        for name, futures in jobs.items():
+            print(row(name, [future.result() for future in futures]), flush=True)
+    print("\nOther: joint goal on three slots for DSTC2; mentions found for unseen foods.")
+
+
+if __name__ == "__main__":
+    main()
