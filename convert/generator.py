@@ -34,7 +34,7 @@ class _Writer:
 
     def dialogue(self) -> list[Record]:
         self.state = {}
-        exchanges = {self.ask: 30, self.confirm: 12, self.fail: 12, self.correct: 10, self.offer: 26, self.chat: 10}
+        exchanges = {self.ask: 30, self.confirm: 16, self.fail: 12, self.correct: 10, self.offer: 26, self.chat: 10}
         plan = [self.opening, *self.rng.choices(list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 4))]
         turns = []
         for exchange in plan + [self.closing] * self.chance(0.4):
@@ -111,6 +111,9 @@ class _Writer:
         # What is on offer has values for slots that the user left open; they do not become goals.
         features = {slot: self.new_value(slot) for slot in self.some_slots(self.pick([0, 1, 2]))}
         features |= {slot: value for slot, value in self.state.items() if value != "dontcare"}
+        if self.state and self.chance(0.25):  # a system that misheard does not change what the user wants
+            slot = self.pick(list(self.state))
+            features[slot] = self.new_value(slot)
         replies = [self.request] * 5 + [self.question, self.question, self.small_talk, self.small_talk, self.addition]
         return {**self.offered(features), **self.pick(replies)()}
 

@@ -98,11 +98,14 @@ SYSTEM_FOUND = _choices("""There are several {wish} options.|I found a few {wish
     Got it: {wish}.|We have many that are {wish}.|Sure.|I can help with that.""")
 SYSTEM_CONFIRM = _choices("""Did you say {value}?|You want {value}, is that right?|So the {slot} is {value}?|
     Do you want {value} {slot}?|Just to confirm, {value} {slot}?|You are looking for a {value} {thing}, right?|
-    Was that {value}?|Do you mean {value}?|Would you like {value}?|Is {value} correct?|Shall I look for {value}?""")
+    Was that {value}?|Do you mean {value}?|Would you like {value}?|Is {value} correct?|Shall I look for {value}?|
+    {value}, correct?|Let me check: you said {value}?|Did I hear {value} {slot}?|You'd like {value} {slot}, yes?|
+    Am I right that you want {value}?|Can you confirm {value}?|So, {value} {slot}. Is that correct?""")
 SYSTEM_FAIL = _choices("""Sorry, there is no {wish} {thing}.|I could not find anything {wish}.|Nothing matches that.|
     We have nothing {wish}. Would you like something else?|I'm sorry, {wish} is not available. Try another {slot}?""")
 SYSTEM_OFFER = _choices("""I found a {wish} {thing}.|Here is one that is {wish}.|This {thing} is {wish}.|
     There is a {thing} with {wish}. Would you like to know more?|I have a match for you.|You asked for {wish}.|
-    The best match is {wish}. Anything else?|Okay, I am searching for {wish}.|So far I have {wish}.""")
+    The best match is {wish}. Anything else?|Okay, I am searching for {wish}.|So far I have {wish}.|
+    You want {wish}.|Noted: {wish}.""")
 SYSTEM_TELL = _choices("""Here is the {slot}.|I have sent you the {slot}. Anything else?|The {slot} is on its way.|
     Sure, the {slot} is in your inbox. Can I help with anything else?|Is there anything else I can do?""")

@@ -37,8 +37,9 @@ class ThresholdUpdate(nn.Module):
 class LearnedUpdate(nn.Module):
     """A turn informs one of a slot's values or none; what it leaves unclaimed goes to the earlier belief.
 
-    The scorer supplies `support`, by which a mention strengthens or weakens an earlier belief ("yes", "no"), and
-    `weights`, which say how far a firmly held value resists change and how far a suspected one is favoured.
+    The scorer supplies `support`, by which a mention weakens an earlier belief ("no"), and `weights`, which say how
+    far a firmly held value resists change and how far a suspected one is favoured. Support cannot strengthen: a system
+    that repeats a value would then revive it after the user has corrected it.
     """
 
     def __init__(self, config: SimConfig) -> None:
@@ -49,7 +50,7 @@ class LearnedUpdate(nn.Module):
         self, ontology: dict[str, Tensor], belief: Tensor, goals: Tensor, support: Tensor, weights: Tensor
     ) -> Tensor:
         if self.config.learned_update:
-            belief = belief * support.clamp(-10, 10).exp()
+            belief = belief * support.clamp(-10, 0).exp()
             belief = belief / slot_totals(belief, ontology)
             held = belief * ontology["cell_is_set"]
             firmness = slot_totals(held * held, ontology)

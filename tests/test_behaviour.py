@@ -7,7 +7,7 @@ CONFIRM = {
     "system_acts": [{"act": "confirm", "slot": "food", "value": "greek"}],
 }
 ASK = {"system": "And in which area should I look?", "system_acts": [{"act": "request", "slot": "area"}]}
-THAI = "I fancy thai food tonight"
+THAI = "we are hungry for thai food tonight"
 CASES = {
     "correction": ([THAI, "not thai, italian"], {"food": "italian"}),
     "correction, reversed": ([THAI, "sorry, italian and not thai"], {"food": "italian"}),
@@ -22,6 +22,10 @@ CASES = {
     "yes, after text": ([{"system": CONFIRM["system"], "user": "yes"}], {"food": "greek"}),
     "no": ([{**CONFIRM, "user": "no it wasn't"}], {}),
     "restated": ([THAI, {"system": "Right, thai food it is.", "user": "lovely"}], {"food": "thai"}),
+    "stale restatement": (
+        [THAI, "not thai, italian", {"system": "You asked about thai food.", "user": "and the address?"}],
+        {"food": "italian"},
+    ),
     "offered": (
         [THAI, {"system": "Siam Garden is a cheap thai place in the west.", "user": "their phone?"}],
         {"food": "thai"},

@@ -12,9 +12,13 @@ from ..dialogue import printable
 from ..ontology import Ontology
 
 
+def is_first_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
 def note(message: str) -> None:
     """Tells the user, once however many processes there are. Standard output is for results."""
-    if os.environ.get("RANK", "0") == "0":
+    if is_first_process():
         print(printable(message), file=sys.stderr)
 
 

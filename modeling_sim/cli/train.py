@@ -19,7 +19,7 @@ from ..training.labels import INPUTS, as_record
 from ..training.loop import Trainer
 from ..training.run_folder import RunFolder
 from .corpus import generate_dialogues
-from .loading import load_model, note
+from .loading import is_first_process, load_model, note
 from .push import push
 from .training_setup import Setup, prepare
 
@@ -33,16 +33,16 @@ def run(args: Namespace) -> None:
         require_token(args.token, args.push_to_hub)
     if args.resume and folder.finished:
         note(f"{args.output_dir} is already finished.")
-        if os.environ.get("RANK", "0") != "0":
-            return
-    elif not _train(args, folder):
-        return
-    if args.push_to_hub:
+    else:
+        try:
+            _train(args, folder)
+        finally:
+            folder.release()
+    if args.push_to_hub and is_first_process():
         push(load_model(str(args.output_dir)), args.push_to_hub, args, str(args.output_dir))
 
 
-def _train(args: Namespace, folder: RunFolder) -> bool:
-    """Whether this process is the one that saved the checkpoint."""
+def _train(args: Namespace, folder: RunFolder) -> None:
     accelerator = _accelerator(args)
     with accelerator.main_process_first():
         setup = prepare(args)
@@ -66,7 +66,7 @@ def _train(args: Namespace, folder: RunFolder) -> bool:
     outcomes = trainer.train(lambda state: folder.save(state, fingerprint), "synthetic " * setup.synthetic)
     accelerator.end_training()
     if not accelerator.is_main_process:
-        return False
+        return
 
     summary = {
         **setup.summary(),
@@ -80,13 +80,12 @@ def _train(args: Namespace, folder: RunFolder) -> bool:
     plot_curves(summary, folder.path / "curves.png")
     trainer.kept.card = write_card(summary)
     trainer.kept.save_pretrained(folder.path)
-    folder.close()
+    folder.finish()
     scores = summary["validation"]
     note(
         f"Saved epoch {trainer.best_epoch} to {folder.path}. Validation ({data}, {scores['turns']:,} turns): "
         f"joint goal {scores['joint_goal']:.1%}, turn request {scores['turn_request']:.1%}."
     )
-    return True
 
 
 def _accelerator(args: Namespace) -> Accelerator:

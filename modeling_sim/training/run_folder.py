@@ -62,7 +62,10 @@ class RunFolder:
             os.fsync(file.fileno())
         partial.replace(self._state)
 
-    def close(self) -> None:
+    def release(self) -> None:
         self._lock.release()
+
+    def finish(self) -> None:
+        self.release()
         for leftover in [*self.path.glob(".saving-*"), self._work]:
             shutil.rmtree(leftover)
