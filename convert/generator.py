@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from . import templates as say
@@ -14,16 +15,17 @@ _YES, _NO = ("yes", "true"), ("no", "false")
 _ENDINGS = ("s", "ly", "er", "ed", "ish", "ern")
 
 
-def generate(ontology: Record, dialogues: int, seed: int | str = 0) -> list[Record]:
-    writer = _Writer(ontology, random.Random(seed))
+def generate(ontology: Record, dialogues: int, seed: int | str = 0, stray_words: Sequence[str] = ()) -> list[Record]:
+    """`stray_words` stand for things that the ontology lacks: answering with one informs nothing."""
+    writer = _Writer(ontology, random.Random(seed), stray_words)
     return [{"id": f"generated-{number}", "turns": writer.dialogue()} for number in range(dialogues)]
 
 
 class _Writer:
     """Each exchange method returns a turn's `system`, `system_acts`, `user`, `informs` and `requests`."""
 
-    def __init__(self, ontology: Record, rng: random.Random) -> None:
-        self.rng = rng
+    def __init__(self, ontology: Record, rng: random.Random, stray_words: Sequence[str]) -> None:
+        self.rng, self.stray_words = rng, stray_words
         self.values: dict[str, list[str]] = {slot: v for slot, v in ontology["informable"].items() if v}
         if not self.values:
             raise ValueError("dialogues cannot be generated for an ontology with no values")
@@ -59,6 +61,8 @@ class _Writer:
             question = self.fill(say.SYSTEM_SELECT, slot, value, old=self.new_value(slot, value))
         if self.state and self.chance(0.5):
             question = f"{self.fill(say.SYSTEM_FOUND, wish=self.summary(self.state))} {question}"
+        if self.stray_words and self.chance(0.1) and (stray := self.pick(self.stray_words)) not in self.owners:
+            return {"system": question, "system_acts": acts, "user": self.fill(say.ANSWER, slot, stray)}
         roll = self.rng.random()
         if roll < 0.45:
             reply: Record = {"user": self.fill(say.ANSWER, slot, value), "informs": {slot: value}}

@@ -18,6 +18,7 @@ CASES = {
     "question": ([THAI, {"system": "Siam Garden serves thai.", "user": "is it expensive?"}], {"food": "thai"}),
     "any, after acts": ([THAI, {**ASK, "user": "any"}], {"food": "thai", "area": "dontcare"}),
     "any, after text": ([THAI, {"system": ASK["system"], "user": "any"}], {"food": "thai", "area": "dontcare"}),
+    "an answer outside the ontology": ([THAI, {**ASK, "user": "the harbour"}], {"food": "thai"}),
     "yes": ([{**CONFIRM, "user": "yes it was"}], {"food": "greek"}),
     "yes, after text": ([{"system": CONFIRM["system"], "user": "yes"}], {"food": "greek"}),
     "no": ([{**CONFIRM, "user": "no it wasn't"}], {}),

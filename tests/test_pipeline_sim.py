@@ -79,12 +79,17 @@ def test_an_ontology_is_encoded_once_and_never_stale(tracker):
     assert tracker("peruvian food please", ontology=ontology)[0]["state"] == {"food": "peruvian"}
 
 
-def test_evidence_points_into_the_text(any_tracker):
-    text = "🍜 Well,  I would like THAI food"
-    [result] = any_tracker(text, evidence=True)
-    assert result["evidence"].keys() == result["state"].keys() == {"food"}
-    assert all(text[word["start"] : word["end"]] == word["text"] for word in result["evidence"]["food"])
-    assert "THAI" in [word["text"] for word in result["evidence"]["food"]]
+def test_evidence_is_given_for_each_change(any_tracker, dialogues):
+    texts = [f"🍜  {dialogue['turns'][0]['user']}" for dialogue in dialogues]
+    results = [turns[0] for turns in any_tracker(texts, evidence=True)]
+    assert all(result["evidence"].keys() == result["state"].keys() for result in results)
+    words = [(t, w) for t, result in zip(texts, results, strict=True) for ws in result["evidence"].values() for w in ws]
+    assert words and all(text[word["start"] : word["end"]] == word["text"] for text, word in words)
+
+
+def test_evidence_is_the_value(tracker):
+    [word] = tracker("Well,  I would like THAI food", evidence=True)[0]["evidence"]["food"]
+    assert (word["text"], word["start"], word["end"]) == ("THAI", 20, 24)
 
 
 def test_onnx_gives_the_same_results(tracker, dialogues):

@@ -2,7 +2,7 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -72,12 +72,14 @@ def load_corpus(args: Namespace, ontology_alone: bool = True) -> Corpus:
     return corpus
 
 
-def generate_dialogues(ontology: Ontology, count: int, seed: str) -> list[Dialogue]:
-    return conform(read_labelled(_generated_records(ontology, count, seed)), ontology, strict=True)
+def generate_dialogues(ontology: Ontology, count: int, seed: str, stray_words: Sequence[str] = ()) -> list[Dialogue]:
+    return conform(read_labelled(_generated_records(ontology, count, seed, stray_words)), ontology, strict=True)
 
 
-def _generated_records(ontology: Ontology, count: int, seed: str) -> Iterable[tuple[str, Any]]:
-    return (("generated", record) for record in generate(ontology.to_dict(), count, seed))
+def _generated_records(
+    ontology: Ontology, count: int, seed: str, stray_words: Sequence[str] = ()
+) -> Iterable[tuple[str, Any]]:
+    return (("generated", record) for record in generate(ontology.to_dict(), count, seed, stray_words))
 
 
 def _dataset_records(name: str, dataset: Any) -> dict[str, Records]:

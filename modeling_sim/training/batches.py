@@ -13,7 +13,7 @@ from . import augmentation
 from .labels import all_turns, changes, has_asr, hear
 from .recipes import Recipe
 
-Generate = Callable[[Ontology, int, str], list[Dialogue]]
+Generate = Callable[[Ontology, int, str, list[str]], list[Dialogue]]
 
 MIN_EPOCH_DIALOGUES = 600  # a smaller corpus is repeated, and topped up with generated dialogues
 _MAX_REPEATS = 4
@@ -115,7 +115,7 @@ class Curriculum:
     def _generated(self, processor: SimProcessor, count: int, rng: random.Random) -> list[list[Example]]:
         dialogues = [
             self._degrade([augmentation.add_stray_words(turn, self._words, rng) for turn in turns], processor, rng)
-            for _, turns in self.generate(processor.ontology, count, str(rng.random()))
+            for _, turns in self.generate(processor.ontology, count, str(rng.random()), self._words)
         ]
         return make_examples(dialogues, processor)
 

@@ -62,7 +62,7 @@ def _parse(name: str, text: str, kind: type) -> Any:
 
 
 RECIPES = {
-    "paper": Recipe("paper", vectors="glove.840B.300d", spacy_model="en_core_web_sm"),
+    "paper": Recipe("paper", vectors="glove.840B.300d", spacy_model="en_core_web_sm", averaging=0.99),
     "tuned": Recipe(
         "tuned",
         vectors="sentence-transformers/all-MiniLM-L6-v2",
