@@ -11,6 +11,7 @@ from . import templates as say
 Record = dict[str, Any]
 Goal = dict[str, str]
 
+ID_PREFIX = "generated-"
 _YES, _NO = ("yes", "true"), ("no", "false")
 _ENDINGS = ("s", "ly", "er", "ed", "ish", "ern")
 
@@ -18,7 +19,7 @@ _ENDINGS = ("s", "ly", "er", "ed", "ish", "ern")
 def generate(ontology: Record, dialogues: int, seed: int | str = 0, stray_words: Sequence[str] = ()) -> list[Record]:
     """`stray_words` stand for things that the ontology lacks: answering with one informs nothing."""
     writer = _Writer(ontology, random.Random(seed), stray_words)
-    return [{"id": f"generated-{number}", "turns": writer.dialogue()} for number in range(dialogues)]
+    return [{"id": f"{ID_PREFIX}{number}", "turns": writer.dialogue()} for number in range(dialogues)]
 
 
 class _Writer:

@@ -12,9 +12,12 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 
 def read_text(path: Path) -> str:
-    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    content = path.read_bytes()
+    # Unicode is taken however odd its text; Windows-1252, which can decode anything, only if it looks like text.
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16"], threshold=1).best()
+    match = match or from_bytes(content, cp_isolation=["cp1252"]).best()
     if match is None:
-        raise ValueError(f"{path}: not a text file; save it as UTF-8")
+        raise ValueError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", str(match))
 
 

@@ -16,12 +16,12 @@ _NAMES = {
     "id": ("id", "dialogue", "dialogue id", "dialog", "dialog id", "conversation", "conversation id", "dialogue idx"),
     "turn": ("turn", "turn id", "turn idx", "turn index", "turn number"),
     "user": ("user", "user text", "utterance", "user utterance", "transcript"),
-    "system": ("system", "system text", "system utterance", "assistant"),
+    "system": ("system", "system text", "system utterance", "system response", "assistant", "agent", "bot"),
     "system_acts": ("system acts", "acts"),
     "asr": ("asr",),
     "state": ("state", "goal"),
     "informs": ("informs",),
-    "requests": ("requests", "request", "requested"),
+    "requests": ("requests", "request", "requested", "requested slots"),
     "#": ("note", "notes", "comment", "comments", "remark", "remarks", "annotator", "timestamp"),
 }
 _FIELDS = {name: field for field, names in _NAMES.items() for name in names}
@@ -30,7 +30,7 @@ _ACT = re.compile(r"([\w.-]+)(?:\(([^=()]*)(?:=([^()]*))?\))?")
 
 
 def read_csv(path: Path, labels: str | None = None) -> Iterator[tuple[str, Record]]:
-    """Dialogues whose turns each have their own `place`. `labels` says if goals are the `state` or only `changes`."""
+    """Dialogues whose turns each have their own `@place`. `labels` says if goals are the `state` or only `changes`."""
     (header_line, header), *rows = _rows(path)
     columns = _columns(header, f"{path}:{header_line}")
     dialogues: dict[str, list[Record]] = {}
@@ -46,7 +46,7 @@ def read_csv(path: Path, labels: str | None = None) -> Iterator[tuple[str, Recor
         try:
             if not name:
                 raise ValueError("the dialogue id is empty")
-            dialogues.setdefault(name, []).append({**_turn(row), "place": place})
+            dialogues.setdefault(name, []).append({**_turn(row), "@place": place})
         except ValueError as error:
             raise ValueError(f"{place}: {error}") from None
 
@@ -59,7 +59,7 @@ def read_csv(path: Path, labels: str | None = None) -> Iterator[tuple[str, Recor
                 turn["state"] = state = {**state, **(turn.get("state") or turn.get("informs") or {})}
     elif labels is None:
         _refuse_changes_only(list(dialogues.values()))
-    return ((turns[0]["place"], {"id": name, "turns": turns}) for name, turns in dialogues.items())
+    return ((turns[0]["@place"], {"id": name, "turns": turns}) for name, turns in dialogues.items())
 
 
 def write_csv(dialogues: list[Record], path: Path) -> None:
@@ -86,7 +86,7 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
     for start, line in enumerate(lines[:50]):
         for separator in ",;\t|":
             headings = {_field(cell.strip(' "')) for cell in line.split(separator)}
-            if headings & {"user", "asr"} and len(headings) > 1:
+            if headings & {"user", "asr"} and "id" in headings:
                 body, spaced = io.StringIO("\n".join(lines[start:])), f"{separator} " in line
                 reader = csv.reader(body, delimiter=separator, strict=True, skipinitialspace=spaced)
                 rows, number = [], start + 1
@@ -98,19 +98,23 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
                 except csv.Error as error:
                     raise ValueError(f"{path}:{number}: not valid CSV, check its quotes: {error}") from None
                 return rows
-    raise ValueError(f"{path}:1: no header row with a 'user' column, such as: dialogue_id,system,user,state,requests")
+    raise ValueError(
+        f"{path}:1: no header with 'dialogue_id' and 'user', such as: dialogue_id,system,user,state,requests"
+    )
 
 
 def _columns(header: list[str], place: str) -> dict[int, str]:
     """What each column holds: a field, "#" for nothing, or "slot:" and a name."""
     fields = {_field(heading) for heading in header}
-    if "id" not in fields:
-        raise ValueError(f"{place}: no 'dialogue_id' column to say which turns belong together")
+    if len([heading for heading in header if _field(heading) == "id"]) > 1:  # then a bare "id" numbers the rows
+        header = ["#" if heading.strip().lower() == "id" else heading for heading in header]
     columns = {}
     for number, heading in enumerate(map(str.strip, header)):
         if heading.lower() == "split":
             raise ValueError(f"{place}: splits go in files of their own (train.csv, test.csv), not in a column")
         ignored = heading.startswith("#") or fields & {"state", "informs"}
+        if ignored and not _field(heading) and heading.lower().startswith(("system", "request")):
+            raise ValueError(f"{place}: the column {heading!r} would be ignored; rename it, or put # before its name")
         if heading or (number == 0 and len(header) > 1):  # pandas leaves its index without a heading
             columns[number] = _field(heading) or ("#" if ignored or not heading else f"slot:{heading}")
     named = [field.lower() for field in columns.values() if field != "#"]
@@ -159,7 +163,7 @@ def _goal(cell: str) -> Record:
     items = _items(cell, r"[;|\n]|,(?=[^,;=]*=)")
     if isinstance(items, dict):
         return items
-    if not all(isinstance(item, str) and "=" in item for item in items):
+    if not all(isinstance(item, str) and item.count("=") == 1 for item in items):
         raise ValueError(f"{cell!r:.60} is not a goal such as: food=thai; area=north")
     goal = {slot.strip(): value for slot, _, value in (item.partition("=") for item in items)}
     if len(goal) < len(items):
@@ -174,7 +178,7 @@ def _order(turns: list[Record]) -> None:
     seen = set()
     for turn in turns:
         if not (match := re.fullmatch(r"(\d+)(?:[.,]0+)?(?:E\+0+)?", turn["turn"])) or int(match[1]) in seen:
-            raise ValueError(f"{turn['place']}: turn {turn['turn']!r} is not a number, or its dialogue has it twice")
+            raise ValueError(f"{turn['@place']}: turn {turn['turn']!r} is not a number, or its dialogue has it twice")
         turn["turn"] = int(match[1])
         seen.add(turn["turn"])
     turns.sort(key=lambda turn: turn["turn"])
@@ -183,7 +187,7 @@ def _order(turns: list[Record]) -> None:
 def _refuse_changes_only(dialogues: list[list[Record]]) -> None:
     """If goals mostly vanish in the next row, the sheet probably lists changes, and blanks do not mean "cleared"."""
     fates = [
-        (slot in after["state"], slot, after["place"])
+        (slot in after["state"], slot, after["@place"])
         for turns in dialogues
         for before, after in zip(turns, turns[1:], strict=False)
         for slot in before["state"]

@@ -4,8 +4,10 @@ import json
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -106,6 +108,13 @@ class Ontology:
 
     def spellings(self, slot: str, value: str) -> list[str]:
         return [value, *self.aliases.get(slot, {}).get(value, ())]
+
+    @cached_property
+    def ambiguous_values(self) -> set[str]:
+        """Values that, said alone, do not tell which slot is meant."""
+        values = [value for values in self.informable.values() for value in values]
+        owners = Counter(map(label_key, values)) + Counter(("yes", "no", "true", "false"))
+        return {value for value in values if owners[label_key(value)] > 1}
 
     def _read_aliases(self, aliases: Any) -> dict[str, dict[str, list[str]]]:
         if not isinstance(aliases, Mapping) or not all(isinstance(entry, Mapping) for entry in aliases.values()):

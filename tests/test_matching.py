@@ -34,4 +34,5 @@ def test_a_word_shared_by_many_names_points_to_none():
 
 
 def test_words():
+    assert split_words("sci-fi - B- at -5") == ["sci", "fi", "b", "-", "at", "-", "5"]
     assert split_words("Don’t CAFE\u0301 寿司, at 10:15!") == ["dont", "café", "寿", "司", ",", "at", "10:15", "!"]

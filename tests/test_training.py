@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import socket
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def summary(folder):
 def test_the_best_epoch_is_kept(checkpoint, small_data, capsys):
     history, validation = summary(checkpoint)["history"], summary(checkpoint)["validation"]
     assert validation["joint_goal"] == max(row["joint_goal"] for row in history) > history[0]["joint_goal"]
-    dataset = "demo" if summary(checkpoint)["synthetic"] else small_data
+    dataset = "demo" if summary(checkpoint)["dataset"] == "demo" else small_data
     cli("evaluate", checkpoint, "--dataset", dataset, "--split", "validation", "--json")
     assert json.loads(capsys.readouterr().out)["joint_goal"] == validation["joint_goal"]
     assert (checkpoint / "curves.png").read_bytes().startswith(b"\x89PNG")
@@ -55,6 +56,19 @@ def test_folders_are_not_overwritten(quick, paper_checkpoint, tmp_path):
     assert "other files" in refusal(*quick, "--output-dir", tmp_path, "--resume")
     cli(*quick, "--output-dir", tmp_path, "--overwrite", "--epochs", 1)
     assert (tmp_path / "notes.txt").read_text() == "mine" and (tmp_path / "config.json").exists()
+
+
+def test_an_interrupted_overwrite_is_not_finished(paper_checkpoint, tmp_path):
+    folder = RunFolder(shutil.copytree(paper_checkpoint, tmp_path / "run"))
+    assert folder.finished
+    folder.claim(resume=False, overwrite=True)
+    assert not folder.finished
+
+
+def test_a_value_that_slots_share_is_not_swapped(tracker):
+    processor = tracker.processor.with_ontology({"informable": {"people": [*range(9)], "nights": [*range(9)]}})
+    turn = Turn("2 people for 2 nights", state={"people": "2", "nights": "2"})
+    assert swap_values([turn], processor.featurizer, random.Random(0)) == [turn]
 
 
 def test_two_runs_cannot_share_a_folder(quick, tmp_path):
@@ -110,6 +124,8 @@ def test_swapping_changes_text_acts_and_labels_together(tracker):
         (["--set", "dropuot=0.1"], "nearest is 'dropout'"),
         (["--set", "char_cnn=maybe"], "true or false"),
         (["--recipe", "paper", "--spacy-model", "no_such_pipeline"], "python -m spacy download"),
+        (["--set", "char_cnn=false"], "no setting 'char_cnn'"),
+        (["--set", "dropout=1.5"], "from 0 to 1"),
         (["--data-dir", "."], "--data-dir goes with"),
     ],
 )

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
+from convert.builder import SPLITS
 from convert.export import export
 
 from ..training.labels import as_record, conform, derive_ontology
@@ -24,7 +25,7 @@ def run(args: Namespace) -> None:
         require_token(args.token, args.push_to_hub)
     corpus = load_corpus(args)
     splits = {name: corpus.split(name) for name in corpus.records}
-    ontology = corpus.ontology or derive_ontology(corpus.split("train"))
+    ontology = corpus.ontology or derive_ontology(corpus.split("train") + splits.get("validation", []))
     records = {}
     for name, dialogues in splits.items():
         rows = records[name] = list(map(as_record, conform(dialogues, ontology, strict=name == "train")))
@@ -32,6 +33,9 @@ def run(args: Namespace) -> None:
         if repeated and args.format == "csv":
             raise ValueError(f"two {name} dialogues have the id {repeated[0]!r}; in CSV they would become one")
 
+    written = {f"{name}.{args.format}" for name in splits}
+    for path in (path for name in SPLITS for path in folder.glob(f"{name}.*") if path.name not in written):
+        raise ValueError(f"{path} is not part of this export, and would be read with it: move it away")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
         export(records, ontology.to_dict(), Path(staging), args.format, corpus.credit)

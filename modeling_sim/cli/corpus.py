@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from convert import user_files
-from convert.generator import generate
+from convert.generator import ID_PREFIX, generate
 
 from ..dialogue import Dialogue
 from ..ontology import Ontology
@@ -36,6 +36,7 @@ class Corpus:
     language: str | None = None
     synthetic: bool = False
     one_file: bool = False
+    files: Sequence[Path] = ()
 
     def split(self, name: str) -> list[Dialogue]:
         if name not in self.records:
@@ -43,6 +44,7 @@ class Corpus:
         dialogues = read_labelled(self.records[name]())
         if not dialogues:
             raise ValueError(f"{self.source}: the {name} split has no dialogues")
+        self.synthetic |= all(dialogue.id.startswith(ID_PREFIX) for dialogue in dialogues)  # also after `convert`
         return dialogues
 
 
@@ -118,7 +120,7 @@ def _local(path: Path, csv_labels: str | None, find_ontology: bool) -> Corpus:
     if find_ontology and (found := user_files.find_ontology(*folders)):
         ontology = read_ontology(found)
     records: dict[str, Records] = {split: partial(read, files) for split, files in splits.items()}
-    return Corpus("custom", str(path), records, ontology, one_file=path.is_file())
+    return Corpus("custom", str(path), records, ontology, one_file=path.is_file(), files=sum(splits.values(), []))
 
 
 def _from_hub(name: str) -> Corpus:

@@ -3,6 +3,7 @@
 import json
 import time
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from ..dialogue import Dialogue, printable
@@ -16,6 +17,10 @@ from .loading import load_pipeline
 def run(args: Namespace) -> None:
     outputs = [path for path in (args.predictions, args.tracker_output, args.report) if path]
     corpus = load_corpus(args, ontology_alone=False)
+    inputs = [*corpus.files, *Path(args.checkpoint).glob("*.json"), *filter(None, [args.ontology])]
+    for path in outputs:
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise ValueError(f"{path} is an input, and would be overwritten: choose another name")
     split = "whole file" if corpus.one_file else args.split
     dialogues = corpus.split("train" if corpus.one_file else split)
     pipeline = load_pipeline(args)

@@ -48,7 +48,13 @@ def load_model(checkpoint: str, **options: Any) -> Any:
 
 
 def load_pipeline(args: Namespace) -> Any:
+    import torch
+
     from ..pipeline_sim import SimPipeline
 
+    try:
+        torch.empty(0, device=args.device)
+    except (RuntimeError, AssertionError) as error:
+        raise ValueError(f"--device {args.device}: {error}") from None
     ontology = read_ontology(args.ontology) if args.ontology else None
     return SimPipeline(load_model(args.checkpoint), backend=args.backend, ontology=ontology, device=args.device)

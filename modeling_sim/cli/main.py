@@ -12,7 +12,12 @@ from ..dialogue import printable
 
 
 def main(argv: list[str] | None = None) -> None:
-    args = build_parser().parse_args(argv)
+    parser = build_parser()
+    args, rest = parser.parse_known_args(argv)
+    if args.command == "track" and args.file is None and rest and not rest[0].startswith("-"):
+        args.file = Path(rest.pop(0))  # argparse loses an optional positional that follows a flag
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     # OpenMP's threads spin while they wait, which makes training many times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if not sys.stderr.isatty():

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
@@ -57,7 +58,7 @@ def _stream(pipeline: Any, lines: Iterable[str], args: Namespace) -> None:
         if not line.strip():
             continue
         try:
-            record = json.loads(line) if line.lstrip()[0] in "{[" else {"user": line.strip()}
+            record = json.loads(line) if re.match(r'\s*(\{|\[\s*[{"])', line) else {"user": line.strip()}
             if not isinstance(record, dict):
                 raise ValueError("a line must be one turn or one dialogue, not a list")
             if "turns" in record:

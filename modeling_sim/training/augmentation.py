@@ -24,7 +24,9 @@ def swap_values(turns: list[Turn], featurizer: Any, rng: random.Random) -> list[
     for (slot, value), always_named in named.items():
         if always_named and value != DONTCARE:
             other = rng.choice(featurizer.ontology.informable[slot])
-            if (slot, other) not in named and other not in swaps.values():
+            # A shared value cannot be rewritten for one slot without changing what another's label stands on.
+            shared = {value, other} & featurizer.ontology.ambiguous_values
+            if not shared and (slot, other) not in named and other not in swaps.values():
                 swaps[slot, value] = other
 
     def rewrite(text: str) -> str:

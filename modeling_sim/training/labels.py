@@ -23,7 +23,7 @@ def read_labelled(records: Iterable[tuple[str, Any]]) -> list[Dialogue]:
             for number, entry in enumerate(read_list(record.get("turns"), "'turns'"), 1):
                 place = f"{start}: turn {number}"
                 if isinstance(entry, Mapping):
-                    place = entry.get("place", place)
+                    place = entry.get("@place", place)
                 turns.append(read_turn(entry, labels=True)._replace(place=place))
                 if turns[-1].state is None:
                     raise ValueError("no 'state': give the whole goal after the turn, or {} for none")

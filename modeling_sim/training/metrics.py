@@ -40,6 +40,8 @@ class Outcomes:
 
     def scores(self) -> dict[str, Any]:
         outside = Counter(goal for state in self.gold for goal in state.items() if goal not in self.ontology.cells)
+        requests = (name for turn in all_turns(self.dialogues) for name in turn.requests)
+        outside.update(("request", name) for name in requests if name not in self.ontology.requestable)
         whole = set(self.ontology.informable) <= set(self.slots)  # joint confidence covers every slot
         return {
             **{measure: float(right.mean()) for measure, right in self.right.items()},

@@ -36,18 +36,32 @@ class Recipe:
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
         own = {f.name: f.default for f in fields(self) if isinstance(f.default, int | float)}
-        of_model = {name: getattr(SimConfig, name) for name in SimConfig.__annotations__ if name not in _DERIVED}
-        defaults, recipe = own | {name: value for name, value in of_model.items() if not isinstance(value, str)}, self
+        unread = _MENTION_ONLY if self.model.get("scorer") != "mention" else _PAIR_ONLY
+        defaults = own | {name: getattr(SimConfig, name) for name in SimConfig.__annotations__}
+        defaults = {name: value for name, value in defaults.items() if name not in _DERIVED + unread}
+        recipe = self
         for setting in settings:
             name, _, text = setting.partition("=")
             if name not in defaults:
-                raise ValueError(f"no setting {name!r}; the nearest is {get_close_matches(name, defaults, 1, 0)[0]!r}")
+                nearest = get_close_matches(name, defaults, 1, 0)[0]
+                raise ValueError(f"the {self.name} recipe has no setting {name!r}; the nearest is {nearest!r}")
             value = _parse(name, text, type(defaults[name]))
             recipe = replace(recipe, **({name: value} if name in own else {"model": {**recipe.model, name: value}}))
         return recipe
 
 
-_DERIVED = ("format_version", "vector_size", "entity_types", "confidence_ceiling", "confidence_power")
+_DERIVED = (
+    *("format_version", "scorer", "vectors_name", "tagger_name", "vector_size", "entity_types"),
+    *("confidence_ceiling", "confidence_power"),
+)
+_PAIR_ONLY = (
+    *("char_cnn", "tag_features", "char_size", "char_window", "char_filters", "pos_size", "entity_size"),
+    *("all_acts", "threshold"),
+)
+_MENTION_ONLY = (
+    *("input_size", "head_size", "word_dropout", "system_text", "near_matches", "learned_update"),
+    *("state_loss", "value_swap", "simulated_asr"),
+)
 
 
 def _parse(name: str, text: str, kind: type) -> Any:
@@ -55,8 +69,10 @@ def _parse(name: str, text: str, kind: type) -> Any:
         value = json.loads(text.lower())
     except ValueError:
         value = None
-    if type(value) not in ((int, float) if kind is float else (kind,)) or value < (1 if kind is int else 0):
-        wanted = {bool: "true or false", int: "a whole number above 0", float: "a number, 0 or more"}[kind]
+    if type(value) not in ((int, float) if kind is float else (kind,)) or not (
+        value >= 1 if kind is int else 0 <= value <= 1
+    ):
+        wanted = {bool: "true or false", int: "a whole number above 0", float: "a number from 0 to 1"}[kind]
         raise ValueError(f"the setting {name} needs {wanted}, not {text!r}")
     return value
 

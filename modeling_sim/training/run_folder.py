@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import torch
 from filelock import FileLock, Timeout
@@ -16,18 +17,18 @@ class RunFolder:
         self.path = path
         self._work = path / ".training"
         self._state = self._work / "state.pt"
+        self._started = self._work / "started"
         self._lock = FileLock(self._work / "lock")
 
     @property
     def finished(self) -> bool:
-        return (
-            (self.path / "config.json").exists() and not self._state.exists() and (self.path / "ontology.json").exists()
-        )
+        whole = (self.path / "config.json").exists() and (self.path / "ontology.json").exists()
+        return whole and not self._started.exists()
 
     def check(self, resume: bool, overwrite: bool) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{self.path} is a file; --output-dir needs a folder")
-        if overwrite or (resume and (self._state.exists() or self.finished)):
+        if overwrite or (resume and (self._started.exists() or self.finished)):
             return
         if self._state.exists():
             raise ValueError(f"{self.path} holds an unfinished run: pass --resume to continue it, or --overwrite")
@@ -45,6 +46,9 @@ class RunFolder:
                 "for several processes use `accelerate launch`"
             ) from None
         self.check(resume, overwrite)  # again: another run may have finished meanwhile
+        if not resume:
+            self._state.unlink(missing_ok=True)
+        self._started.touch()
 
     def load(self, fingerprint: dict[str, Any]) -> dict[str, Any] | None:
         if not self._state.exists():
@@ -67,5 +71,6 @@ class RunFolder:
 
     def finish(self) -> None:
         self.release()
-        for leftover in [*self.path.glob(".saving-*"), self._work]:
+        self._work.rename(self.path / f".saving-{uuid4()}")  # at one stroke, the run is finished
+        for leftover in self.path.glob(".saving-*"):
             shutil.rmtree(leftover)
