@@ -48,7 +48,6 @@ EXPERIMENTS = [
     Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
     Experiment("paper without char-cnn", settings="char_cnn=false", paper=True),
     Experiment("paper without word features", "woz", "char_cnn=false tag_features=false match_features=false", True),
-    Experiment("paper without averaging", settings="averaging=0", paper=True),
     Experiment("paper dstc2", "dstc2", paper=True),
     Experiment("paper dstc2 all acts", "dstc2", "all_acts=true", paper=True),
 ]

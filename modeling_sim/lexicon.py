@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 _LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"  # scripts written without blanks are read a character at a time
 _NUMBER = r"\d{1,20}(?:[:.]\d{1,20}){1,4}"
 # A hyphen is a blank, except in "-5" and "B-".
-_SIGN = r"(?<![\w-])(?<!\d )-(?=\d)|(?:(?<=\b\w)|(?<=\b\w\w))-(?![\w-])"
+_SIGN = r"(?<![\w-])(?<!\d )-(?=\d)|(?:(?<=\b[A-Za-z])|(?<=\b[A-Za-z]{2}))-(?![\w-])"
 WORD = re.compile(rf"{_NUMBER}|{_LETTER}{{1,64}}+(?:['’\u0300-\u036f]{_LETTER}{{0,20}}+){{0,8}}+|[^\s-]|{_SIGN}")
 CACHED_WORDS = 10_000
 

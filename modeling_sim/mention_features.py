@@ -84,12 +84,14 @@ class MentionFeaturizer:
         goals = self.ontology.goal_of_cell
         return [(start, end, goals[cell]) for start, end, kind, cells in spans if kind != INSIDE for cell in cells]
 
-    def said(self, turn: MentionTurn) -> set[tuple[str, str | None]]:
-        """The goals that the best hypothesis names in full."""
-        end = 1 + turn.runs[3] if len(turn.runs) > 3 and turn.runs[4] == 1 << USER else 0
-        hits = zip(turn.hits[::4], turn.hits[1::4], turn.hits[2::4], strict=True)
+    def stated(self, turn: Turn, features: MentionTurn) -> dict[str, str]:
+        """The goals of the turn's state that its best hypothesis names in full."""
+        runs = features.runs
+        end = 1 + runs[3] if len(runs) > 3 and runs[4] == 1 << USER else 0
+        hits = zip(features.hits[::4], features.hits[1::4], features.hits[2::4], strict=True)
         queries = {int(query) for query, position, kind in hits if kind in (WHOLE, NEAR) and position < end}
-        return {self.ontology.goal_of_cell[turn.cells[query - len(self._slots)]] for query in queries}
+        named = {self.ontology.goal_of_cell[features.cells[query - len(self._slots)]] for query in queries}
+        return {slot: value for slot, value in (turn.state or {}).items() if (slot, value) in named}
 
     def collate(self, turns: Sequence[MentionTurn]) -> dict[str, np.ndarray]:
         slots = len(self._slots)

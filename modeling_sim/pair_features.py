@@ -80,6 +80,12 @@ class PairFeaturizer:
         readings = sum(len(utterance.patterns) for utterance in turn.utterances)
         return max(len(u.tokens) for u in turn.utterances), readings * (len(self.ontology.pairs) + 400)
 
+    def stated(self, turn: Turn, features: PairTurn) -> dict[str, str]:
+        """The turn's own labels, and the goals of its state with which some run of its words begins."""
+        text = "".join(f" {token.text.lower()}" for token in features.utterances[0].tokens)
+        repeated = {slot: value for slot, value in (turn.state or {}).items() if f" {value.lower()}" in text}
+        return {**repeated, **(turn.informs or {})}
+
     def collate(self, turns: Sequence[PairTurn]) -> dict[str, np.ndarray]:
         utterances = [utterance for turn in turns for utterance in turn.utterances]
         words = [[token.text.lower() for token in utterance.tokens] for utterance in utterances]

@@ -51,10 +51,7 @@ def make_examples(dialogues: list[list[Turn]], processor: SimProcessor) -> list[
         before: dict[str, str] = {}
         for turn in turns:
             state, featurized = turn.state or {}, next(features)
-            informs = turn.informs or {}
-            if processor.config.scorer == "mention":
-                said = processor.featurizer.said(featurized)
-                informs = {slot: value for slot, value in state.items() if (slot, value) in said}
+            informs = processor.featurizer.stated(turn, featurized)
             examples[-1].append(Example(turn._replace(informs={**informs, **changes(before, state)}), featurized))
             before = state
     return examples

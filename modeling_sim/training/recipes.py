@@ -78,7 +78,7 @@ def _parse(name: str, text: str, kind: type) -> Any:
 
 
 RECIPES = {
-    "paper": Recipe("paper", vectors="glove.840B.300d", spacy_model="en_core_web_sm", averaging=0.99),
+    "paper": Recipe("paper", vectors="glove.840B.300d", spacy_model="en_core_web_sm"),
     "tuned": Recipe(
         "tuned",
         vectors="sentence-transformers/all-MiniLM-L6-v2",
