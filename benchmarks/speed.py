@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py CHECKPOINT --woz DIR [--dstc2 DIR] [--only REGEX] [--plot docs/scaling.png]
 
-No utterance is timed twice in a process, and the first use of each word is inside the timing.
+No dialogue is timed twice in a process, and the first use of each word is inside a timing.
 """
 
 import argparse
@@ -97,7 +97,13 @@ class Cases:
         return self.session(heard="asr")
 
     def pipeline(self) -> Record:
-        return {"turns/s": sum(len(row["turns"]) for row in self.dialogues) / timed(self.tracker, self.dialogues)}
+        def rate(dialogues: list[Record]) -> float:
+            return sum(len(row["turns"]) for row in dialogues) / timed(self.tracker, dialogues)
+
+        return {
+            "turns/s in the first call": rate(read_split(self.work / "woz", "train")[:400]),
+            "turns/s": rate(self.dialogues),
+        }
 
     def automodel(self) -> Record:
         import torch
@@ -180,7 +186,7 @@ def plan(args: argparse.Namespace, work: Path) -> dict[str, Callable[[], Record]
     cases: dict[str, Callable[[], Record]] = {}
     for backend in BACKENDS:
         cases[f"session.update, {backend}"] = case("session", backend)
-        cases[f"pipeline, {backend}"] = case("pipeline", backend, threads=cores, repeats=3)
+        cases[f"pipeline, {backend}"] = case("pipeline", backend, threads=cores, repeats=5)
         cases[f"load, {backend}"] = case("load", backend)
         if args.dstc2:
             cases[f"10-best turn, {backend}"] = case("asr", backend)

@@ -1,9 +1,8 @@
 """Finds an ontology's names in text through indexes, so that the cost does not grow with the ontology."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 WHOLE, NEAR, PART, INSIDE = range(4)
@@ -101,25 +100,24 @@ class NameIndex:
         near: set[str] = set()
         # A short dictionary word one edit away is another word: "best" is not "west".
         if len(word) >= (6 if in_dictionary else 3):
-            stems = [word, *(word[:-ending] for ending in (1, 2) if len(word) - ending >= _LONG)]
-            near.update(form for stem in stems for key in _deletions(stem) for form in self._few(self._by_edit, key))
+            keys = _deletions(word)
+            for end in range(max(_LONG, len(word) - 2), len(word)):
+                keys += _deletions(word[:end])
+            for forms in filter(None, map(self._by_edit.get, keys)):
+                if len(forms) <= MAX_SHARED:
+                    near.update(forms)
         for end in range(MIN_STEM, len(word) + 1):
-            for form in self._few(self._by_prefix, word[:end]):
+            if not (forms := self._by_prefix.get(word[:end], [])):
+                break
+            for form in forms if len(forms) <= MAX_SHARED else ():
                 shorter = min(len(word), len(form))
-                if len(commonprefix([word, form])) >= min(shorter - 2, max(_LONG - 1, shorter / 2)):
+                if end >= min(shorter - 2, max(_LONG - 1, shorter / 2)):
                     near.add(form)
         if self._by_edit:
             near.update(word[start:] for start in range(3, len(word) - MIN_STEM) if word[start:] in self._names_of)
         return sorted(near) if len(near) <= MAX_SHARED else []
 
-    @staticmethod
-    def _few(index: dict[str, list[str]], key: str) -> Sequence[str]:
-        words = index.get(key, ())
-        return words if len(words) <= MAX_SHARED else ()
 
-
-def _deletions(word: str) -> Iterator[str]:
+def _deletions(word: str) -> list[str]:
     """Two words one edit apart share one of these keys."""
-    yield word
-    for position in range(len(word)):
-        yield word[:position] + word[position + 1 :]
+    return [word, *[word[:position] + word[position + 1 :] for position in range(len(word))]]

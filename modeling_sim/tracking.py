@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Tracker:
 
     def track(self, dialogues: Sequence[Sequence[Turn]], batch_size: int = BATCH_SIZE) -> list[list[Result]]:
         def track_group(group: Sequence[Sequence[Turn]]) -> list[list[Result]]:
-            return self._run(self._featurize(group), batch_size, self.decode)
+            return self._run(group, self.featurizer.featurize, self.decode, batch_size)
 
         # PyTorch shares out each operation itself. ONNX Runtime gets a group per thread, and releases the GIL.
         threads = min(torch.get_num_threads(), _MAX_THREADS, len(dialogues) // batch_size) if self._onnx else 1
@@ -51,13 +51,12 @@ class Tracker:
             return list(chain.from_iterable(pool.map(track_group, self._groups(dialogues, threads))))
 
     def track_featurized(self, dialogues: Sequence[Sequence[Any]]) -> list[list[Result]]:
-        return [results for group in self._groups(dialogues) for results in self._run(group, BATCH_SIZE, self.decode)]
+        return [results for group in self._groups(dialogues) for results in self._run(group, list, self.decode)]
 
     def beliefs(self, dialogues: Sequence[Sequence[Turn]]) -> Iterator[list[dict[str, dict[str | None, float]]]]:
         """For each dialogue, every turn's distributions."""
         for group in self._groups(dialogues):
-            featurized = self._featurize(group)
-            yield from self._run(featurized, BATCH_SIZE, lambda belief, _: list(map(self.distributions, belief)))
+            yield from self._run(group, self.featurizer.featurize, lambda rows, _: list(map(self.distributions, rows)))
 
     def advance(self, belief: np.ndarray, turn: Turn, evidence: bool = False) -> tuple[np.ndarray, Result]:
         """One turn of one dialogue."""
@@ -123,24 +122,25 @@ class Tracker:
             outputs = self.model.step(self._encoded, torch.as_tensor(belief, device=self._device), tensors)
             return [output.cpu().numpy() for output in outputs]
 
-    def _featurize(self, dialogues: Sequence[Sequence[Turn]]) -> list[list[Any]]:
-        featurized = iter(self.featurizer.featurize([turn for turns in dialogues for turn in turns]))
-        return [list(islice(featurized, len(turns))) for turns in dialogues]
-
     def _groups(self, dialogues: Sequence[Any], at_least: int = 1) -> Iterator[Sequence[Any]]:
         size = max(1, min(_GROUP_DIALOGUES, -(-len(dialogues) // at_least), _BATCH_NUMBERS // self._cells))
         return (dialogues[start : start + size] for start in range(0, len(dialogues), size))
 
     def _run(
-        self, dialogues: Sequence[Sequence[Any]], batch_size: int, read: Callable[[np.ndarray, np.ndarray], list[Any]]
+        self,
+        dialogues: Sequence[Sequence[Any]],
+        featurize: Callable[[list[Any]], list[Any]],
+        read: Callable[[np.ndarray, np.ndarray], list[Any]],
+        batch_size: int = BATCH_SIZE,
     ) -> list[list[Any]]:
         """All first turns, then all second turns, and so on."""
         beliefs = self.ontology.empty_belief(len(dialogues))
         results: list[list[Any]] = [[] for _ in dialogues]
         active, step = list(range(len(dialogues))), 0
         while active := [index for index in active if len(dialogues[index]) > step]:
-            for batch in self._batches({index: dialogues[index][step] for index in active}, batch_size):
-                inputs = self.featurizer.collate([dialogues[index][step] for index in batch])
+            turns = dict(zip(active, featurize([dialogues[index][step] for index in active]), strict=True))
+            for batch in self._batches(turns, batch_size):
+                inputs = self.featurizer.collate([turns[index] for index in batch])
                 belief, requests = self._step(beliefs[batch], inputs)[:2]
                 beliefs[batch] = belief
                 for index, result in zip(batch, read(belief, requests), strict=True):
