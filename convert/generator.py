@@ -32,6 +32,7 @@ class _Writer:
             raise ValueError("dialogues cannot be generated for an ontology with no values")
         self.requestable: list[str] = ontology.get("requestable", [])
         self.aliases = ontology.get("aliases", {})
+        self.slot_aliases = ontology.get("slot_aliases", {})
         self.owners = Counter(value.lower() for values in self.values.values() for value in values)
         self.state: Goal = {}
 
@@ -215,6 +216,8 @@ class _Writer:
         )
 
     def slot_name(self, slot: str) -> str:
+        if self.slot_aliases.get(slot) and self.chance(0.5):
+            return self.pick(self.slot_aliases[slot])
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_./]", " ", slot).lower().split() or [slot]
         if len(words) > 1 and self.chance(0.3):
             word = self.pick(words)

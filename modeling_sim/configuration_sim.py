@@ -22,6 +22,7 @@ class SimConfig(PretrainedConfig):
     variational_dropout: bool = True
     match_features: bool = True
     system_acts: bool = True
+    number_words: bool = False  # only for a model trained with them: it must have learned that "the red one" is not 1
 
     # Read by the "pair" scorer
     char_cnn: bool = True

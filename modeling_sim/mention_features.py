@@ -51,7 +51,9 @@ class MentionFeaturizer:
         }
         values = ((words, cell) for cell, names in self._value_words.items() for words in names)
         self._values = NameIndex(values, config.near_matches)
-        slots = ((words, query) for query, words in enumerate(self._slot_words))
+        slots = [(words, query) for query, words in enumerate(self._slot_words)]
+        for slot, aliases in ontology.slot_aliases.items():
+            slots += [(_value_words(alias), self._query_of[label_key(slot)]) for alias in aliases]
         self._names = NameIndex(slots, config.near_matches, max_shared=MAX_SLOTS)
         self._read = lru_cache(CACHED_WORDS)(self._read_word)
         self._act_text = lru_cache(256)(name_as_words)

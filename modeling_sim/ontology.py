@@ -21,6 +21,8 @@ MAX_SLOTS = 1_000
 MAX_NAME_CHARACTERS = 500
 BLOCK = 32
 
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_NUMBER_WORDS = {str(n): word for n, word in enumerate(f"{_NUMBERS} seventeen eighteen nineteen twenty".split())}
 _DONTCARE_SPELLINGS = {"dontcare", "dont care", "don't care", "don’t care", "do not care", "dont_care"}
 
 
@@ -55,7 +57,7 @@ class Ontology:
     def __init__(self, content: Any) -> None:
         if not isinstance(content, Mapping):
             raise ValueError(f"an ontology must be an object, not {describe(content)}")
-        refuse_misspelt_keys(content, ("informable", "requestable", "aliases"))
+        refuse_misspelt_keys(content, ("informable", "requestable", "aliases", "slot_aliases"))
         informable = content.get("informable")
         if not isinstance(informable, Mapping):
             raise ValueError("an ontology needs 'informable': an object from each slot to its list of values")
@@ -79,6 +81,7 @@ class Ontology:
         self.informable = {slot: list(values.values())[1:] for slot, values in self._values.items()}
         self.requestable = list(self._requests.values())
         self.aliases = self._read_aliases(content.get("aliases") or {})
+        self.slot_aliases = self._read_slot_aliases(content.get("slot_aliases") or {})
         self._lay_out()
 
     @classmethod
@@ -93,7 +96,7 @@ class Ontology:
             raise ValueError(f"{source}: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
-        aliases = {"aliases": self.aliases} if self.aliases else {}
+        aliases = {key: getattr(self, key) for key in ("aliases", "slot_aliases") if getattr(self, key)}
         return {"informable": self.informable, "requestable": self.requestable, **aliases}
 
     def slot(self, name: str) -> str:
@@ -108,6 +111,19 @@ class Ontology:
 
     def spellings(self, slot: str, value: str) -> list[str]:
         return [value, *self.aliases.get(slot, {}).get(value, ())]
+
+    def with_number_words(self) -> "Ontology":
+        """With "two" as an alias of 2, and so on; the same object if that adds nothing."""
+        missing = [
+            (slot, value)
+            for slot, values in self.informable.items()
+            for value in values
+            if value in _NUMBER_WORDS and _NUMBER_WORDS[value] not in self.spellings(slot, value)
+        ]
+        aliases = {slot: dict(entry) for slot, entry in self.aliases.items()}
+        for slot, value in missing:
+            aliases.setdefault(slot, {})[value] = [*self.spellings(slot, value)[1:], _NUMBER_WORDS[value]]
+        return Ontology({**self.to_dict(), "aliases": aliases}) if missing else self
 
     @cached_property
     def ambiguous_values(self) -> set[str]:
@@ -126,6 +142,17 @@ class Ontology:
                 names = _spellings(read_list(others, f"the aliases of {value!r}"), f"an alias of {value!r}")
                 result.setdefault(slot, {})[self.value(slot, read_label(value, "a value"))] = list(names.values())
         _check_size(sum(len(names) for entry in result.values() for names in entry.values()), MAX_VALUES, "aliases")
+        return result
+
+    def _read_slot_aliases(self, aliases: Any) -> dict[str, list[str]]:
+        if not isinstance(aliases, Mapping):
+            raise ValueError("'slot_aliases' must look like {slot: [other names]}")
+        result = {}
+        for name, others in aliases.items():
+            slot = _look_up(read_label(name, "a slot"), self._requests | self._slots, "a slot")
+            names = _spellings(read_list(others, f"the aliases of {name!r}"), f"an alias of {name!r}")
+            result[slot] = list(names.values())
+        _check_size(sum(map(len, result.values())), MAX_VALUES, "aliases of slots")
         return result
 
     def _lay_out(self) -> None:

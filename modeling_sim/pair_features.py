@@ -39,7 +39,10 @@ class PairFeaturizer:
             )
         self.config, self.lexicon, self.ontology, self.tagger = config, lexicon, ontology, tagger
         self._pair_words = tagger.split([_pair_text(pair) for pair in ontology.pairs])
-        aliases = [" ".join(ontology.spellings(pair.slot, pair.value or "")[1:]) for pair in ontology.pairs]
+        aliases = [
+            " ".join(ontology.spellings(slot, value or "")[1:] + ontology.slot_aliases.get(slot, []))
+            for slot, value, _ in ontology.pairs
+        ]
         self._pairs_of: dict[str, list[int]] = defaultdict(list)
         if config.match_features:
             for pair, (words, others) in enumerate(zip(self._pair_words, tagger.split(aliases), strict=True)):
@@ -81,10 +84,11 @@ class PairFeaturizer:
         return max(len(u.tokens) for u in turn.utterances), readings * (len(self.ontology.pairs) + 400)
 
     def stated(self, turn: Turn, features: PairTurn) -> dict[str, str]:
-        """The turn's own labels, and the goals of its state with which some run of its words begins."""
+        """The turn's own labels or, where it has none, the goals of its state that its text spells out."""
+        if turn.informs is not None:
+            return turn.informs
         text = "".join(f" {token.text.lower()}" for token in features.utterances[0].tokens)
-        repeated = {slot: value for slot, value in (turn.state or {}).items() if f" {value.lower()}" in text}
-        return {**repeated, **(turn.informs or {})}
+        return {slot: value for slot, value in (turn.state or {}).items() if f" {value.lower()}" in text}
 
     def collate(self, turns: Sequence[PairTurn]) -> dict[str, np.ndarray]:
         utterances = [utterance for turn in turns for utterance in turn.utterances]

@@ -28,7 +28,8 @@ ONTOLOGY_PREFIX = "ontology_"
 class SimProcessor(ProcessorMixin):
     def __init__(self, config: SimConfig, lexicon: Lexicon, ontology: Ontology, tagger: Tagger | None = None) -> None:
         super().__init__()
-        self.config, self.lexicon, self.ontology, self.tagger = config, lexicon, ontology, tagger
+        self.config, self.lexicon, self.tagger = config, lexicon, tagger
+        self.ontology = ontology.with_number_words() if config.number_words else ontology
 
     def __call__(self, turns: Any, ontology: Any = None, return_tensors: str = "pt") -> BatchFeature:
         """The model's inputs for a list of turns (records or strings) or for one dialogue."""

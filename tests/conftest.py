@@ -4,8 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # as the commands do; it must precede the import of torch
-
 import numpy as np
 import pytest
 import spacy
@@ -23,7 +21,8 @@ WITHOUT_PACKAGE = "import sys; sys.modules['modeling_sim'] = sys.modules['conver
 
 
 def cli(*args):
-    main([str(arg) for arg in args])
+    # One thread, so that the trained models do not depend on the number of cores.
+    main([str(arg) for arg in args] + ["--threads", "1"] * (args[0] == "train"))
 
 
 def refusal(*args):
@@ -108,9 +107,9 @@ def quick(small_data, glove):
 
 @pytest.fixture(scope="session")
 def tuned_checkpoint(tmp_path_factory):
-    """What `make demo` trains."""
+    """As `make demo` trains it."""
     folder = tmp_path_factory.mktemp("runs") / "tuned"
-    cli("train", "--output-dir", folder)
+    cli("train", "--epochs", 10, "--output-dir", folder)
     return folder
 
 

@@ -26,5 +26,11 @@ def test_refusals(content, message):
         Ontology(content)
 
 
+def test_number_words_are_added_once():
+    ontology = Ontology({"informable": {"seats": [2, 40]}, "aliases": {"seats": {"2": ["a pair"]}}}).with_number_words()
+    assert ontology.aliases == {"seats": {"2": ["a pair", "two"]}}
+    assert ontology.with_number_words() is ontology
+
+
 def test_names_are_read_as_words():
     assert [name_as_words(name) for name in ("hotel-area", "train_leaveAt")] == ["hotel area", "train leave at"]

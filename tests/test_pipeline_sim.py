@@ -66,8 +66,8 @@ def test_asr_is_weighed_and_text_beats_it(tracker):
 
 
 def test_new_slots_and_aliases_need_no_training(tracker):
-    ontology = {**SHOP, "aliases": {"size": {"large": ["xl"]}}}
-    [result] = tracker("I want a navy blue one in xl. What is the price?", ontology=ontology)
+    ontology = {**SHOP, "aliases": {"size": {"large": ["xl"]}}, "slot_aliases": {"price": ["damage"]}}
+    [result] = tracker("I want a navy blue one in xl. What is the damage?", ontology=ontology)
     assert (result["state"], result["requests"]) == ({"colour": "navy blue", "size": "large"}, ["price"])
     assert tracker("I want a navy blue one")[0]["state"] == {}
 
@@ -92,8 +92,9 @@ def test_evidence_is_the_value(tracker):
     assert (word["text"], word["start"], word["end"]) == ("THAI", 20, 24)
 
 
-def test_onnx_gives_the_same_results(tracker, dialogues):
-    fast = SimPipeline(tracker.model, backend="onnx")
+def test_onnx_gives_the_same_results(tracker, dialogues, monkeypatch):
+    monkeypatch.setattr("torch.get_num_threads", lambda: 2)  # so that batches run on threads
+    fast = SimPipeline(tracker.model, backend="onnx", batch_size=8)
     inputs = [*dialogues, "", "a large red one", {"asr": [{"text": "thai", "score": 0.6}, {"text": "", "score": 0.4}]}]
     for ontology in (None, SHOP, {"informable": {"size": ["large"]}}):
         for results, expected in zip(fast(inputs, ontology=ontology), tracker(inputs, ontology=ontology), strict=True):

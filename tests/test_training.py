@@ -106,7 +106,7 @@ def test_fine_tuning_learns_another_ontology_and_its_clearing(tuned_checkpoint, 
     data = write_jsonl(tmp_path / "mine.jsonl", records)
     cli("train", "--from", tuned_checkpoint, "--dataset", data, "--epochs", 3, "--output-dir", tmp_path / "run")
     tracker = SimPipeline(SimModel.from_pretrained(tmp_path / "run"))
-    results = tracker({"turns": ["4 stars, and leave at 10:30", "scrap the lodging"]})
+    results = tracker({"turns": ["four stars, and leave at 10:30", "scrap the lodging"]})
     assert [r["state"] for r in results] == [{"hotel-stars": "4", "train_leaveAt": "10:30"}, {"train_leaveAt": "10:30"}]
 
 

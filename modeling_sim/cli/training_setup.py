@@ -23,6 +23,7 @@ from .loading import load_model, note
 
 _FEW_VALIDATION_TURNS = 100
 _GENERATED_VALIDATION = 50
+_GENERATED_EPOCHS = 15
 _ENGLISH_SHARE = 0.75
 
 
@@ -67,6 +68,7 @@ def prepare(args: Namespace) -> Setup:
     ontology, train, validation = _data(corpus, args, base)
     if corpus.name == "generated" and recipe.generated:
         train = []  # the recipe generates new ones for every epoch
+        recipe = replace(recipe, epochs=args.epochs or min(recipe.epochs, _GENERATED_EPOCHS))
 
     words = Counter(word for turn in all_turns(train) for word in split_words(turn.hypotheses()[0][0]))
     language = args.language or corpus.language or _judge_language(words, recipe, args, base)
@@ -85,10 +87,11 @@ def prepare(args: Namespace) -> Setup:
     torch.manual_seed(args.seed)
     if base:
         model = base
-        model.processor = base.processor.with_ontology(ontology)
     else:
         vectors = args.vectors or (recipe.vectors if english else recipe.multilingual_vectors or recipe.vectors)
         model = _new_model(recipe, vectors, args.spacy_model or recipe.spacy_model, ontology, words)
+    model.config.number_words |= english and ontology.with_number_words() is not ontology
+    model.processor = model.processor.with_ontology(ontology)
     note(f"Vectors: {model.config.vectors_name}.")
     return Setup(recipe, corpus, model, train, validation, synthetic, heard, language, base is not None)
 
@@ -106,7 +109,7 @@ def _recipe(args: Namespace, base: Any) -> Recipe:
         raise ValueError(f"the {name} recipe uses no tagger; --spacy-model goes with --recipe paper")
     if base:
         recipe = replace(recipe, model={})
-    return replace(recipe, epochs=args.epochs, turn_budget=2**62) if args.epochs else recipe
+    return replace(recipe, epochs=args.epochs, turn_budget=0) if args.epochs else recipe
 
 
 def _data(corpus: Corpus, args: Namespace, base: Any) -> tuple[Ontology, list[Dialogue], list[Dialogue]]:
@@ -124,7 +127,8 @@ def _data(corpus: Corpus, args: Namespace, base: Any) -> tuple[Ontology, list[Di
     validation = conform(validation, ontology, strict=own_ontology)
     if not validation:
         train, validation = hold_out(train, args.seed)
-        note(f"No validation split: holding out {len(validation)} whole dialogues (seed {args.seed}).")
+        ids = ", ".join(dialogue.id for dialogue in validation[:5]) + ", ..." * (len(validation) > 5)
+        note(f"No validation split: holding out {len(validation)} whole dialogue(s), by seed {args.seed}: {ids}")
     return ontology, train, validation
 
 

@@ -30,7 +30,8 @@ class Trainer:
         self.curriculum, self.validation, self.accelerator = curriculum, validation, accelerator
         self.recipe, self.processor = curriculum.recipe, curriculum.processor
         recipe = self.recipe
-        self.epochs = min(recipe.epochs, max(_MIN_EPOCHS, recipe.turn_budget // max(curriculum.turns, 1)))
+        affordable = max(_MIN_EPOCHS, recipe.turn_budget // max(curriculum.turns, 1))
+        self.epochs = min(recipe.epochs, affordable) if recipe.turn_budget else recipe.epochs
         self.history: list[dict[str, float]] = []
 
         model.config.confidence_ceiling = model.config.confidence_power = 1.0

@@ -16,7 +16,7 @@ class Recipe:
     spacy_model: str | None = None
     model: dict[str, Any] = field(default_factory=dict)
 
-    epochs: int = 25  # fewer on a large corpus, so that it sees about `turn_budget` turns
+    epochs: int = 25  # fewer on a large corpus, so that it sees about `turn_budget` turns (0 for no budget)
     turn_budget: int = 100_000
     batch_turns: int = 50
     learning_rate: float = 1e-3
@@ -52,7 +52,7 @@ class Recipe:
 
 _DERIVED = (
     *("format_version", "scorer", "vectors_name", "tagger_name", "vector_size", "entity_types"),
-    *("confidence_ceiling", "confidence_power"),
+    *("number_words", "confidence_ceiling", "confidence_power"),
 )
 _PAIR_ONLY = (
     *("char_cnn", "tag_features", "char_size", "char_window", "char_filters", "pos_size", "entity_size"),

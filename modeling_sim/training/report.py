@@ -62,7 +62,9 @@ def _mistakes(outcomes: Outcomes) -> tuple[list[tuple[Any, ...]], list[dict[str,
         for number, (turn, result) in enumerate(zip(dialogue.turns, results, strict=True), 1):
             gold, predicted = next(states)
             wrong = [(s, gold.get(s), predicted.get(s)) for s in outcomes.slots if gold.get(s) != predicted.get(s)]
-            for confusion in wrong:
+            asked, found = turn.requests, result["requests"]
+            requests = [("(request)", name, None) for name in asked if name not in found]
+            for confusion in [*wrong, *requests, *(("(request)", None, name) for name in found if name not in asked)]:
                 if confusion not in earlier:
                     counts[confusion] += 1
                     examples.setdefault(confusion, turn.hypotheses()[0][0])
