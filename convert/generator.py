@@ -17,7 +17,7 @@ _ENDINGS = ("s", "ly", "er", "ed", "ish", "ern")
 
 
 def generate(ontology: Record, dialogues: int, seed: int | str = 0, stray_words: Sequence[str] = ()) -> list[Record]:
-    """`stray_words` stand for things that the ontology lacks: answering with one informs nothing."""
+    """`stray_words` stand for all that the templates and the ontology lack."""
     writer = _Writer(ontology, random.Random(seed), stray_words)
     return [{"id": f"{ID_PREFIX}{number}", "turns": writer.dialogue()} for number in range(dialogues)]
 
@@ -135,6 +135,8 @@ class _Writer:
         return {"system": self.fill(say.SYSTEM_OFFER, wish=self.summary(features)), "system_acts": acts}
 
     def small_talk(self) -> Record:
+        if self.stray_words and self.chance(0.3):
+            return {"user": f"{self.fill(say.SMALL_TALK)} {self.babble(1, 4)}"}
         return {"user": self.fill(say.SMALL_TALK)}
 
     def addition(self) -> Record:
@@ -175,7 +177,15 @@ class _Writer:
         else:
             wish = self.fill(say.GOAL if slots[0] in plain else say.NAMED_GOAL, slots[0], goal[slots[0]])
         wish = " ".join([wish, *(self.further_goal(slot, goal[slot]) for slot in slots if slot not in first)])
-        return self.extend({"user": self.fill(frames, wish=wish), "informs": goal})
+        user = self.fill(frames, wish=wish)
+        if self.stray_words and self.chance(0.2):  # a value in unfamiliar surroundings is most likely wanted
+            wish = self.value_name(slots[0], goal[slots[0]]) if plain == slots[:1] == slots else wish
+            user = f"{self.pick(say.SUBJECTS)} {self.babble(1, 3)} {wish} {self.babble(0, 2)}".strip()
+        return self.extend({"user": user, "informs": goal})
+
+    def babble(self, fewest: int, most: int) -> str:
+        words = self.rng.choices(self.stray_words, k=self.rng.randint(fewest, most))
+        return " ".join(word for word in words if word not in self.owners)
 
     def extend(self, reply: Record) -> Record:
         """Sometimes the user goes on to another slot, or to a request."""

@@ -11,6 +11,7 @@ def _choices(text: str) -> list[str]:
 
 THINGS = _choices("""one|one|option|option|thing|item|place|service|product|choice|offer|deal|model|booking|order|plan|
     package|match|result|version|ticket|room|course|spot|provider|listing|appointment|unit|venue|shop|trip|set""")
+SUBJECTS = _choices("I|I|we|we are|I am|I would|my|they|let's|just|")
 GREETINGS = _choices("hi,|hello,|hello.|hey|hi there,|good morning.|excuse me,|well,|um|so|ok,|okay.|great.|hmm,")
 COURTESIES = _choices("""please|, please|, please.|. thanks|. thank you.|if possible|if you can|. can you help?|
     , if there is one|. what do you have?|. any suggestions?|. is there anything like that?|for me|for today""")

@@ -122,7 +122,7 @@ def test_swapping_changes_text_acts_and_labels_together(tracker):
     ("arguments", "message"),
     [
         (["--set", "dropuot=0.1"], "nearest is 'dropout'"),
-        (["--set", "char_cnn=maybe"], "true or false"),
+        (["--set", "system_text=maybe"], "true or false"),
         (["--recipe", "paper", "--spacy-model", "no_such_pipeline"], "python -m spacy download"),
         (["--set", "char_cnn=false"], "no setting 'char_cnn'"),
         (["--set", "dropout=1.5"], "from 0 to 1"),

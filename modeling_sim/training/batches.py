@@ -19,6 +19,7 @@ MIN_EPOCH_DIALOGUES = 600  # a smaller corpus is repeated, and topped up with ge
 _MAX_REPEATS = 4
 _TRANSCRIPT_SHARE = 0.2
 _INVENTED_DIALOGUES = 10
+_GENERATED_CONTEXT_DROPOUT = 0.7  # most applications have no acts, though a corpus may
 
 
 class Example(NamedTuple):
@@ -106,18 +107,19 @@ class Curriculum:
         turns = original = [example.turn for example in examples]
         if rng.random() < self.recipe.value_swap:
             turns = augmentation.swap_values(turns, self.processor.featurizer, rng)
-        turns = self._degrade(turns, self.processor, rng)
+        turns = self._degrade(turns, self.processor, rng, self.recipe.context_dropout)
         return examples if turns is original else make_examples([turns], self.processor)[0]
 
     def _generated(self, processor: SimProcessor, count: int, rng: random.Random) -> list[list[Example]]:
+        dropout = _GENERATED_CONTEXT_DROPOUT if self.recipe.context_dropout else 0
         dialogues = [
-            self._degrade([augmentation.add_stray_words(turn, self._words, rng) for turn in turns], processor, rng)
+            self._degrade([augmentation.add_stray_words(t, self._words, rng) for t in turns], processor, rng, dropout)
             for _, turns in self.generate(processor.ontology, count, str(rng.random()), self._words)
         ]
         return make_examples(dialogues, processor)
 
-    def _degrade(self, turns: list[Turn], processor: SimProcessor, rng: random.Random) -> list[Turn]:
-        if rng.random() < self.recipe.context_dropout:
+    def _degrade(self, turns: list[Turn], processor: SimProcessor, rng: random.Random, dropout: float) -> list[Turn]:
+        if rng.random() < dropout:
             turns = augmentation.drop_context(turns, rng)
         if not self._spoken and rng.random() < self.recipe.simulated_asr:
             turns = [

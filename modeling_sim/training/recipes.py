@@ -85,7 +85,6 @@ RECIPES = {
         multilingual_vectors="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         model={"scorer": "mention", "hidden_size": 64, "dropout": 0.2},
         epochs=20,
-        turn_budget=180_000,
         batch_turns=40,
         learning_rate=3e-3,
         decay=True,
