@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -97,7 +98,8 @@ class Ontology:
 
     def to_dict(self) -> dict[str, Any]:
         aliases = {key: getattr(self, key) for key in ("aliases", "slot_aliases") if getattr(self, key)}
-        return {"informable": self.informable, "requestable": self.requestable, **aliases}
+        informable = {slot: list(values) for slot, values in self.informable.items()}  # the caller's to edit
+        return {"informable": informable, "requestable": list(self.requestable), **deepcopy(aliases)}
 
     def slot(self, name: str) -> str:
         """The ontology's spelling of a slot; an unknown one is an error that names the nearest."""

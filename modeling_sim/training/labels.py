@@ -69,7 +69,7 @@ def derive_ontology(dialogues: list[Dialogue], base: Ontology | None = None) -> 
         raise ValueError(f"{turns[0].place}: no turn here or below has a goal in its 'state'")
     content: dict[str, Any] = {"informable": {}, "requestable": []}
     if base and {label_key(slot) for slot, _ in goals} <= set(map(label_key, base.informable)):
-        content = {**base.to_dict(), "informable": {slot: list(values) for slot, values in base.informable.items()}}
+        content = base.to_dict()
     for slot, value in goals:
         content["informable"].setdefault(slot, []).append(value)
     content["requestable"] = [*content["requestable"], *dict.fromkeys(r for turn in turns for r in turn.requests)]
