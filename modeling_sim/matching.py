@@ -26,9 +26,12 @@ class Reading(NamedTuple):
 class NameIndex:
     """Maps names, each a list of words, to integer targets."""
 
-    def __init__(self, names: Iterable[tuple[list[str], int]], near: bool, max_shared: int = MAX_SHARED) -> None:
+    def __init__(
+        self, names: Iterable[tuple[list[str], int]], near: bool, max_shared: int = MAX_SHARED, min_part: int = MIN_STEM
+    ) -> None:
+        """One word counts as part of a name if it has `min_part` letters: "the" is no sign of "the americas"."""
         self._trie: Trie = {}
-        self._max_shared = max_shared
+        self._max_shared, self._min_part = max_shared, min_part
         self._names_of: dict[str, list[tuple[list[int], float]]] = defaultdict(list)
         for words, target in names:
             node = self._trie
@@ -60,7 +63,7 @@ class NameIndex:
         parts = tuple(
             (target, share)
             for form, _ in forms
-            if len(names := self._names_of[form]) <= self._max_shared and form.isalnum()
+            if len(names := self._names_of[form]) <= self._max_shared and len(form) >= self._min_part and form.isalnum()
             for targets, share in names
             if share < 1
             for target in targets

@@ -54,7 +54,7 @@ class MentionFeaturizer:
         slots = [(words, query) for query, words in enumerate(self._slot_words)]
         for slot, aliases in ontology.slot_aliases.items():
             slots += [(_value_words(alias), self._query_of[label_key(slot)]) for alias in aliases]
-        self._names = NameIndex(slots, config.near_matches, max_shared=MAX_SLOTS)
+        self._names = NameIndex(slots, config.near_matches, max_shared=MAX_SLOTS, min_part=1)
         self._read = lru_cache(CACHED_WORDS)(self._read_word)
         self._act_text = lru_cache(256)(name_as_words)
 

@@ -28,9 +28,13 @@ def test_spans(text, expected):
 
 
 def test_a_word_shared_by_many_names_points_to_none():
-    index = NameIndex(((["hotel", f"x{number}"], number) for number in range(100)), near=True)
+    index = NameIndex(((["hotel", f"name{number}"], number) for number in range(100)), near=True)
     assert index.read("hotel", True).parts == ()
-    assert index.read("x7", True).parts == ((7, 0.5),)
+    assert index.read("name7", True).parts == ((7, 0.5),)
+
+
+def test_a_short_word_is_no_part_of_a_name():
+    assert NameIndex([(["the", "americas"], 0)], near=True).read("the", True).parts == ()
 
 
 def test_words():

@@ -72,6 +72,12 @@ def test_new_slots_and_aliases_need_no_training(tracker):
     assert tracker("I want a navy blue one")[0]["state"] == {}
 
 
+def test_new_values_with_everyday_words_change_nothing_else(tracker):
+    ontology = {"informable": {"food": ["the americas", "made with love", "thai"], "area": ["north"]}}
+    results = tracker(["somewhere in the north with a garden", "what is the address?"], ontology=ontology)
+    assert [turns[0]["state"] for turns in results] == [{"area": "north"}, {}]
+
+
 def test_an_ontology_is_encoded_once_and_never_stale(tracker):
     ontology = {"informable": {"food": ["thai"]}}
     assert tracker.tracker(ontology) is tracker.tracker(dict(ontology))

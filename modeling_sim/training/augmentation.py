@@ -88,13 +88,15 @@ def add_stray_words(turn: Turn, words: list[str], rng: random.Random) -> Turn:
     return turn._replace(user=scatter(turn.user or ""), system=scatter(turn.system))
 
 
-def common_words(lexicon: Lexicon) -> list[str]:
+def common_words(lexicon: Lexicon) -> tuple[list[str], list[str]]:
+    """The commonest words, which are mostly function words, and the ordinary words after them."""
     vocabulary = lexicon.pieces.get_vocab()
     words = (piece.removeprefix("▁") for piece in sorted(vocabulary, key=vocabulary.__getitem__))
-    return [word for word in words if word.isalpha() and len(word) > 3][100:8000] or ["thing"]
+    ranked = [word for word in words if word.isalpha() and len(word) > 3]
+    return ranked[:50] or ["with"], ranked[100:8000] or ["thing"]
 
 
-def invent_ontology(words: list[str], rng: random.Random) -> Ontology:
+def invent_ontology(function_words: list[str], words: list[str], rng: random.Random) -> Ontology:
     """Random words as slots and values: only matching can track them, which is what a slot added later needs."""
 
     def name() -> str:
@@ -103,6 +105,7 @@ def invent_ontology(words: list[str], rng: random.Random) -> Ontology:
     informable = {name(): [name() for _ in range(rng.randint(2, 12))] for _ in range(rng.randint(2, 4))}
     for values in informable.values():
         values.append(f"{rng.choice(rng.choice(list(informable.values())))} {rng.choice(words)}")
+        values += [f"{word} {rng.choice(words)}" for word in rng.choices(function_words, k=3)]
     if rng.random() < 0.3:
         informable |= {name(): [str(number) for number in range(1, 9)] for _ in range(rng.randint(1, 2))}
     if rng.random() < 0.2:

@@ -76,7 +76,7 @@ class Curriculum:
     ) -> None:
         self.processor, self.recipe, self.generate, self.seed = processor, recipe, generate, seed
         self.turns = len(all_turns(dialogues))
-        self._words = augmentation.common_words(processor.lexicon)
+        self._function_words, self._words = augmentation.common_words(processor.lexicon)
         self._spoken = recipe.train_on_asr and has_asr(dialogues)
         # Annotated once; only augmented text is read again.
         self._heard = {
@@ -97,7 +97,9 @@ class Curriculum:
         rng.shuffle(dialogues)
         batches = make_batches(dialogues, self.processor, recipe.batch_turns)
         for _ in range(round(recipe.invented * MIN_EPOCH_DIALOGUES / _INVENTED_DIALOGUES)):
-            processor = self.processor.with_ontology(augmentation.invent_ontology(self._words, rng))
+            processor = self.processor.with_ontology(
+                augmentation.invent_ontology(self._function_words, self._words, rng)
+            )
             batches.append(Batch(processor, self._generated(processor, _INVENTED_DIALOGUES, rng)))
         rng.shuffle(batches)
         return batches
