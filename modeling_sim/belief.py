@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from .configuration_sim import SimConfig
 
-# Weaker evidence is dropped, so that a thousand turns of small talk leave the belief where it was.
+# Weaker evidence is dropped, or it would add up over a long dialogue.
 EVIDENCE_FLOOR = 0.005
 BELIEF_FLOOR = 1e-5  # keeps saved sessions small
 _MAX_LOGIT = 30.0

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 from conftest import DATA, assert_same, cli
-from test_behaviour import CASES
+from test_behaviour import BEHAVIOURS, misses
 from test_session import check_sessions_on_threads
 from test_user_files import read
 
@@ -90,10 +90,9 @@ def test_tuned_learns_woz(woz_checkpoint):
     assert sum(path.stat().st_size for path in woz_checkpoint.iterdir()) < 40e6
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_behaviour_after_woz(woz_tracker, case):
-    turns, state = CASES[case]
-    assert woz_tracker({"turns": turns})[-1]["state"] == state
+@pytest.mark.parametrize("behaviour", BEHAVIOURS)
+def test_behaviour_after_woz(woz_tracker, behaviour):
+    assert misses(woz_tracker, behaviour)[1:] == []
 
 
 def test_sessions_equal_the_batch_on_woz(woz_tracker):
