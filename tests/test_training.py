@@ -13,7 +13,7 @@ from conftest import ROOT, cli, refusal, run, write_jsonl
 from convert.generator import generate
 from modeling_sim import Ontology, SimModel, SimPipeline
 from modeling_sim.dialogue import Act, Turn
-from modeling_sim.training.augmentation import swap_values
+from modeling_sim.training.augmentation import restate_goals, swap_values
 from modeling_sim.training.run_folder import RunFolder
 
 
@@ -69,6 +69,14 @@ def test_a_value_that_slots_share_is_not_swapped(tracker):
     processor = tracker.processor.with_ontology({"informable": {"people": [*range(9)], "nights": [*range(9)]}})
     turn = Turn("2 people for 2 nights", state={"people": "2", "nights": "2"})
     assert swap_values([turn], processor.featurizer, random.Random(0)) == [turn]
+
+
+def test_restating_adds_only_what_was_known_before():
+    asked = Act("request", "area")
+    turns = [Turn("thai", state={"food": "thai"}), Turn("north", (), "", (asked,), {"food": "thai", "area": "north"})]
+    acts = [restate_goals(turns, ["echo"], random.Random(seed))[1].system_acts for seed in range(10)]
+    assert all(each[0] == asked for each in acts)
+    assert {act.value for each in acts for act in each} == {None, "thai"}
 
 
 def test_two_runs_cannot_share_a_folder(quick, tmp_path):

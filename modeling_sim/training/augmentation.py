@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from ..dialogue import Hypothesis, Turn
+from ..dialogue import Act, Hypothesis, Turn
 from ..lexicon import WORD, Lexicon
 from ..ontology import DONTCARE, Ontology
 from .labels import changes
@@ -55,6 +55,16 @@ def drop_context(turns: list[Turn], rng: random.Random) -> list[Turn]:
     if rng.random() < 0.7:
         return [turn._replace(system_acts=()) if turn.system else turn for turn in turns]
     return [turn._replace(system="") if turn.system_acts else turn for turn in turns]
+
+
+def restate_goals(turns: list[Turn], words: list[str], rng: random.Random) -> list[Turn]:
+    """Another dialogue manager may repeat what is known, under act names of its own, beside whatever else it says."""
+    names, restated = ["inform", rng.choice(words), rng.choice(words)], turns[:1]
+    for before, turn in zip(turns, turns[1:], strict=False):
+        acts = [Act(rng.choice(names), *goal) for goal in (before.state or {}).items() if rng.random() < 0.7]
+        acts += [Act(rng.choice(names), rng.choice(words))] * (rng.random() < 0.5)
+        restated.append(turn._replace(system_acts=(*turn.system_acts, *acts)) if turn.system_acts else turn)
+    return restated
 
 
 def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:

@@ -78,6 +78,13 @@ class Curriculum:
         self.turns = len(all_turns(dialogues))
         self._function_words, self._words = augmentation.common_words(processor.lexicon)
         self._spoken = recipe.train_on_asr and has_asr(dialogues)
+        # A model that meets many kinds of act comes to lean on one dialogue manager's habits.
+        kinds = {act.act for turn in all_turns(dialogues) for act in turn.system_acts} - {
+            "request",
+            "confirm",
+            "inform",
+        }
+        self._restating = recipe.restating if kinds else 0
         # Annotated once; only augmented text is read again.
         self._heard = {
             kind: make_examples([[hear(turn, kind) for turn in dialogue.turns] for dialogue in dialogues], processor)
@@ -109,6 +116,8 @@ class Curriculum:
         turns = original = [example.turn for example in examples]
         if rng.random() < self.recipe.value_swap:
             turns = augmentation.swap_values(turns, self.processor.featurizer, rng)
+        if self._restating and rng.random() < self._restating:
+            turns = augmentation.restate_goals(turns, self._words, rng)
         turns = self._degrade(turns, self.processor, rng, self.recipe.context_dropout)
         return examples if turns is original else make_examples([turns], self.processor)[0]
 

@@ -32,6 +32,7 @@ class Recipe:
     invented: float = 0.0
     context_dropout: float = 0.0
     simulated_asr: float = 0.0
+    restating: float = 0.0
 
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
@@ -97,5 +98,6 @@ RECIPES = {
         invented=0.15,
         context_dropout=0.15,
         simulated_asr=0.1,
+        restating=0.3,
     ),
 }
