@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test
 
 demo: .venv/installed
-	$(BIN)/sim-dst train --epochs 10 --output-dir runs/demo --overwrite
+	$(BIN)/sim-dst train --epochs 12 --output-dir runs/demo --overwrite
 	$(BIN)/sim-dst evaluate runs/demo
 	$(BIN)/sim-dst track runs/demo docs/examples/conversation.jsonl --pretty
 

@@ -41,15 +41,19 @@ EXPERIMENTS = [
     Experiment("tuned without system text", settings="system_text=false"),
     Experiment("tuned without near matches", settings="near_matches=false"),
     Experiment("tuned without value swapping", settings="value_swap=0"),
+    Experiment("tuned without splicing", settings="spliced=0"),
     Experiment("tuned without generated dialogues", settings="generated=0 invented=0"),
+    Experiment("tuned without the belief reader", settings="reads_belief=false"),
     Experiment("tuned without belief training", settings="state_loss=false learned_update=false"),
     Experiment("tuned without averaging", settings="averaging=0"),
+    Experiment("tuned dstc2 trained on transcripts", "dstc2", "train_on_asr=false", seeds=1),
+    Experiment("tuned dstc2 without the belief reader", "dstc2", "reads_belief=false", seeds=1),
+    Experiment("tuned dstc2 without restating", "dstc2", "restating=0", seeds=1),
     Experiment("paper", paper=True),
     Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
     Experiment("paper without char-cnn", settings="char_cnn=false", paper=True),
     Experiment("paper without word features", "woz", "char_cnn=false tag_features=false match_features=false", True),
-    Experiment("paper dstc2", "dstc2", paper=True),
-    Experiment("paper dstc2 all acts", "dstc2", "all_acts=true", paper=True),
+    Experiment("paper dstc2", "dstc2", paper=True, seeds=1),
 ]
 
 
@@ -88,17 +92,22 @@ def altered_woz(variant: str, seed: int, woz: Path, folder: Path) -> tuple[list[
     return ["--dataset", folder], unseen
 
 
-def unseen_recall(gold: list[Record], predicted: list[Record], unseen: set[str]) -> float:
-    """Of the turns that change the food to a withheld one, the share after which the tracker holds it."""
-    found = []
+def unseen_recall(gold: list[Record], predicted: list[Record], unseen: set[str]) -> Record:
+    """Of the turns that change the food to a withheld one, the share after which the tracker holds it.
+
+    A mention is such a turn in which the user spells the food out.
+    """
+    changes, mentions = [], []
     for dialogue, results in zip(gold, predicted, strict=True):
         before = None
         for turn, result in zip(dialogue["turns"], results["turns"], strict=True):
             food = turn["state"].get("food")
             if food != before and food in unseen:
-                found.append(result["state"].get("food") == food)
+                changes.append(result["state"].get("food") == food)
+                if food in turn["user"].lower():
+                    mentions.append(changes[-1])
             before = food
-    return statistics.mean(found)
+    return {"mentions found": statistics.mean(mentions), "changes found": statistics.mean(changes)}
 
 
 def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Record:
@@ -128,9 +137,9 @@ def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Reco
     scores = {"validation": validation["joint_goal"], "input": test["input"], "vectors": test["vectors"]}
     scores |= {name: test[name] for name in ("joint_goal", "turn_request", "calibration_error")}
     if experiment.dataset == "dstc2":
-        scores["other"] = evaluate("--slots", *DSTC2_SLOTS)["joint_goal"]
+        scores["three slots"] = evaluate("--slots", *DSTC2_SLOTS)["joint_goal"]
     if unseen:
-        scores["other"] = unseen_recall(read_jsonl(woz / "test.jsonl"), read_jsonl(folder / "test.jsonl"), unseen)
+        scores |= unseen_recall(read_jsonl(woz / "test.jsonl"), read_jsonl(folder / "test.jsonl"), unseen)
     saved.write_text(json.dumps(scores))
     return scores
 
@@ -141,7 +150,8 @@ def row(name: str, runs: list[Record]) -> str:
         spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
         return f"{statistics.mean(values):.{digits}f}{spread}" if values else ""
 
-    cells = [*map(cell, ("validation", "joint_goal", "turn_request")), cell("calibration_error", 1, 3), cell("other")]
+    other = "; ".join(f"{key} {cell(key)}" for key in ("three slots", "mentions found", "changes found") if cell(key))
+    cells = [*map(cell, ("validation", "joint_goal", "turn_request")), cell("calibration_error", 1, 3), other]
     return f"| {name} | {len(runs)} | {' | '.join(cells)} | {runs[0]['input']} | {runs[0]['vectors']} |"
 
 
@@ -168,7 +178,6 @@ def main() -> None:
         jobs = {e.name: [pool.submit(measure, e, seed, args) for seed in range(e.seeds)[: args.seeds]] for e in chosen}
         for name, futures in jobs.items():
             print(row(name, [future.result() for future in futures]), flush=True)
-    print("\nOther: joint goal on three slots for DSTC2; mentions found for unseen foods.")
 
 
 if __name__ == "__main__":

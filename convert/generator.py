@@ -35,15 +35,21 @@ class _Writer:
         self.slot_aliases = ontology.get("slot_aliases", {})
         self.owners = Counter(value.lower() for values in self.values.values() for value in values)
         self.state: Goal = {}
+        self.dropped: Goal = {}  # the values that the user has since replaced
 
     def dialogue(self) -> list[Record]:
-        self.state = {}
-        exchanges = {self.ask: 30, self.confirm: 16, self.fail: 12, self.correct: 10, self.offer: 26, self.chat: 10}
+        self.state, self.dropped = {}, {}
+        exchanges = {self.ask: 28, self.ask_two: 6, self.confirm: 16, self.fail: 12, self.correct: 10}
+        exchanges |= {self.offer: 26, self.chat: 10}
         plan = [self.opening, *self.rng.choices(list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 4))]
+        if self.chance(0.1):  # a correction must outlast a system that goes on as before
+            plan = [self.opening, self.correct, *[self.offer] * 3]
         turns = []
         for exchange in plan + [self.closing] * self.chance(0.4):
             turn = {"system": "", "system_acts": [], "informs": {}, "requests": [], **exchange()}
-            self.state = {slot: value for slot, value in {**self.state, **turn.pop("informs")}.items() if value}
+            informs = turn.pop("informs")
+            self.dropped |= {s: v for s, v in self.state.items() if v not in (informs.get(s, v), "dontcare")}
+            self.state = {slot: value for slot, value in {**self.state, **informs}.items() if value}
             turns.append({**turn, "user": self.polish(turn["user"]), "state": self.state})
         return turns
 
@@ -58,26 +64,39 @@ class _Writer:
     def ask(self) -> Record:
         slot = self.pick([slot for slot in self.values if slot not in self.state] or list(self.values))
         value, acts = self.new_value(slot), [{"act": "request", "slot": slot, "value": None}]
-        question = self.fill(say.SYSTEM_ASK, slot)
-        if self.chance(0.1):
-            question = self.fill(say.SYSTEM_SELECT, slot, value, old=self.new_value(slot, value))
-        if self.state and self.chance(0.5):
-            question = f"{self.fill(say.SYSTEM_FOUND, wish=self.summary(self.state))} {question}"
-        if self.stray_words and self.chance(0.1) and (stray := self.pick(self.stray_words)) not in self.owners:
+        asking = self.pick([say.SYSTEM_ASK] * 4 + [say.SYSTEM_ASK_WHETHER, say.SYSTEM_SELECT])
+        question = self.prefaced(self.fill(asking, slot, value, old=self.new_value(slot, value)))
+        if self.stray_words and self.chance(0.13) and (stray := self.pick(self.stray_words)) not in self.owners:
             return {"system": question, "system_acts": acts, "user": self.fill(say.ANSWER, slot, stray)}
         roll = self.rng.random()
         if roll < 0.45:
             reply: Record = {"user": self.fill(say.ANSWER, slot, value), "informs": {slot: value}}
         elif roll < 0.75:
-            reply = {
-                "user": self.fill(self.pick([say.ANY, say.ANY, say.ANY_NAMED]), slot),
-                "informs": {slot: "dontcare"},
-            }
-        elif roll < 0.9:
+            answers = [say.ANY, say.ANY, say.ANY_NAMED, *[say.NO_PREFERENCE] * 2 * (asking is say.SYSTEM_ASK_WHETHER)]
+            reply = {"user": self.fill(self.pick(answers), slot), "informs": {slot: "dontcare"}}
+        elif roll < 0.87:
             reply = self.inform([slot] if self.chance(0.6) else self.some_slots(2), say.INFORM)
         else:
-            reply = self.pick([self.small_talk, self.indifference, self.refusal])()
+            reply = self.pick([self.small_talk, self.indifference, self.refusal, self.request])()
         return {"system": question, "system_acts": acts, **(self.extend(reply) if roll < 0.75 else reply)}
+
+    def ask_two(self) -> Record:
+        """Users often answer for only one of the two."""
+        slots = self.some_slots(2)
+        if len(slots) < 2:
+            return self.ask()
+        question = self.prefaced(self.fill(say.SYSTEM_ASK_TWO, slots[0], other=self.slot_name(slots[1])))
+        slot = self.pick(slots)
+        replies = [self.inform([slot], say.INFORM), self.inform(slots, say.INFORM), *[self.indifference(slot)] * 2]
+        if not self.state.keys() & slots:
+            replies.append({"user": self.fill(say.ANY), "informs": dict.fromkeys(slots, "dontcare")})
+        acts = [{"act": "request", "slot": asked, "value": None} for asked in slots]
+        return {"system": question, "system_acts": acts, **self.pick(replies)}
+
+    def prefaced(self, question: str) -> str:
+        if self.state and self.chance(0.6):
+            return f"{self.fill(say.SYSTEM_FOUND, wish=self.summary(self.state))} {question}"
+        return question
 
     def confirm(self) -> Record:
         slot = self.pick(list(self.values))
@@ -120,6 +139,8 @@ class _Writer:
         if self.state and self.chance(0.25):  # a system that misheard does not change what the user wants
             slot = self.pick(list(self.state))
             features[slot] = self.new_value(slot)
+        if self.chance(0.75):  # nor does one that lags behind
+            features |= self.dropped
         replies = [self.request] * 5 + [self.question, self.question, self.small_talk, self.small_talk, self.addition]
         return {**self.offered(features), **self.pick(replies)()}
 
@@ -142,8 +163,8 @@ class _Writer:
     def addition(self) -> Record:
         return self.inform(self.some_slots(1), self.pick([say.INFORM, say.CHANGE]))
 
-    def indifference(self) -> Record:
-        slot = self.pick(list(self.values))
+    def indifference(self, slot: str = "") -> Record:
+        slot = slot or self.pick(list(self.values))
         return self.extend({"user": self.fill(say.ANY_NAMED, slot), "informs": {slot: "dontcare"}})
 
     def refusal(self) -> Record:
@@ -181,6 +202,9 @@ class _Writer:
         if self.stray_words and self.chance(0.2):  # a value in unfamiliar surroundings is most likely wanted
             wish = self.value_name(slots[0], goal[slots[0]]) if plain == slots[:1] == slots else wish
             user = f"{self.pick(say.SUBJECTS)} {self.babble(1, 3)} {wish} {self.babble(0, 2)}".strip()
+        if plain and self.chance(0.08):
+            fallback = self.fill(say.SECOND_CHOICE, plain[0], old=self.new_value(plain[0], goal[plain[0]]))
+            user = f"{user.rstrip('?')} {fallback}"
         return self.extend({"user": user, "informs": goal})
 
     def babble(self, fewest: int, most: int) -> str:
@@ -200,7 +224,7 @@ class _Writer:
                 user = self.pick(
                     [f"{user.rstrip('?.')} {self.fill(say.MORE_ANY, slot)}", f"{user}, {aside}", f"{aside}. {user}"]
                 )
-        if self.requestable and self.chance(0.12) and (wanted := self.pick(self.requestable)) not in informs:
+        if self.requestable and self.chance(0.16) and (wanted := self.pick(self.requestable)) not in informs:
             user, requests = f"{user.rstrip('?.')} {self.fill(say.MORE_REQUEST, wanted)}", [wanted]
         return {"user": user, "informs": informs, "requests": requests}
 
@@ -214,7 +238,9 @@ class _Writer:
         return self.owners[value.lower()] > 1 or value.lower() in _YES + _NO
 
     def summary(self, goal: Goal) -> str:
-        return self.pick([" ", ", ", " and "]).join(v for v in goal.values() if v != "dontcare") or "suitable"
+        """Naming a slot here is no question about it."""
+        parts = [f"{v} {self.slot_name(s)}" if self.chance(0.4) else v for s, v in goal.items() if v != "dontcare"]
+        return self.pick([" ", ", ", " and "]).join(parts) or "suitable"
 
     def fill(self, templates: list[str], slot: str = "", value: str = "", **others: str) -> str:
         template = self.pick(templates)

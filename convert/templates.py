@@ -39,7 +39,8 @@ INFORM = _choices("""I want {wish}|I need {wish}|I'd like {wish}|I would like {w
     I want to book {wish}|what do you have in the way of {wish}?|I am trying to find {wish}|{wish} would be great""")
 ANSWER = _choices("""{value}|{value}|{value}|{value}.|{value} please|{value}, I think|the {value} one|{value} {slot}|
     {value} is fine|{value} would be good|I'd like {value}|I prefer {value}|let's say {value}|make it {value}|
-    maybe {value}|probably {value}|it should be {value}|in the {value}|I'll go for {value}|it's {value}""")
+    maybe {value}|probably {value}|it should be {value}|in the {value}|I'll go for {value}|it's {value}|
+    the {value}|near the {value}|{value} sounds good|{value} works for me|yes, {value}|the {value} {thing} sounds nice""")
 CHANGE = _choices("""how about {wish}?|what about {wish}?|how about {wish} instead?|then {wish}|let's try {wish}|
     ok, {wish} then|actually, I want {wish}|actually make it {wish}|can you try {wish}?|change it to {wish}|
     is there {wish} instead?|in that case I'll take {wish}|sorry, I meant {wish}|no, {wish}|switch to {wish}|
@@ -50,6 +51,9 @@ CORRECTION = _choices("""not {old}, {value}|no, not {old}, {value}|{value}, not 
     {value} rather than {old}|not {old} but {value}|instead of {old}, how about {value}?|no {old}, {value} please|
     if there is no {old}, then {value}|I want {value} {slot}, not {old}|switch from {old} to {value}|
     sorry, not {old} {slot}, I meant {value}|actually not {old}. {value} please|I'd prefer {value} over {old}""")
+SECOND_CHOICE = _choices(""". if not, {old}|, or failing that {old}|. if there is none, {old} will do|, otherwise {old}|
+    . my second choice is {old}|. if you have nothing like that, I could take {old}|. if not, then how about {old}?|
+    , and {old} only if that is not possible|. if that is unavailable, I would try {old} {slot}|, or else {old}""")
 REFUSAL = _choices("""not {old}|anything but {old}|I don't want {old}|I don't like {old}|no {old} please|
     nothing {old}|definitely not {old}|I hate {old}""")
 ANY = _choices("""any|any|anything|anything is fine|any will do|I don't care|I don't mind|don't care|doesn't matter|
@@ -60,7 +64,9 @@ ANY = _choices("""any|any|anything|anything is fine|any will do|I don't care|I d
 ANY_NAMED = _choices("""any {slot}|any {slot} is fine|any {slot} will do|I don't care about the {slot}|
     the {slot} doesn't matter|{slot} does not matter|I don't mind the {slot}|no preference on {slot}|
     whatever {slot}|the {slot} is not important|I have no {slot} preference|any kind of {slot}|it can be any {slot}|
-    I don't care what {slot}|it doesn't matter which {slot}|I do not care about {slot}|{slot} is not an issue""")
+    I don't care what {slot}|it doesn't matter which {slot}|I do not care about {slot}|{slot} is not an issue|
+    no specific {slot}|no particular {slot}|I have no {slot} in mind|any type of {slot} works|I'm flexible on {slot}""")
+NO_PREFERENCE = _choices("no|nope|not really|no I don't|none|no, none at all|not particularly|I do not")
 MORE_ANY = _choices(
     "in any {slot}|with any {slot}|, any {slot}|regardless of {slot}|of any {slot}|no matter the {slot}"
 )
@@ -75,7 +81,7 @@ MORE_REQUEST = _choices("""and the {slot}|, and their {slot} please|. what is th
     and tell me the {slot}|. can I get the {slot}?|, and what's its {slot}?|and give me their {slot}""")
 QUESTION = _choices("""is it {value}?|is that {value}?|is it {value}|is that one {value}?|is this {thing} {value}?|
     are they {value}?|is it in the {value}?|does it have {value}?|would you say it is {value}?|so is it very {value}?|
-    is that {thing} {value} or not?|do you know if it is {value}?|was that one {value}?""")
+    is that {thing} {value} or not?|do you know if it is {value}?|was that one {value}?|how {value} is it?""")
 YES = _choices("""yes|yes|yes please|yeah|yep|right|correct|that's right|yes, that is correct|exactly|sure|
     yes I do|that's it|yes, thanks|indeed|absolutely|ok yes""")
 NO = _choices("""no|no|nope|no thanks|that's wrong|no, that's not right|not that|no I don't|wrong|not at all|
@@ -94,7 +100,12 @@ SYSTEM_ASK = _choices("""What {slot} would you like?|Which {slot}?|What {slot}?|
     What kind of {slot} do you want?|Any preference for the {slot}?|Do you have a preferred {slot}?|And the {slot}?|
     Which {slot} are you looking for?|Please tell me the {slot}.|What {slot} do you prefer?|What kind of {slot}?|
     Is there a particular {slot} you are interested in?|Can you narrow it down by {slot}?""")
-SYSTEM_SELECT = _choices("Would you like {value} or {old}?|Do you prefer {old} or {value}?|{value} or {old} {slot}?")
+SYSTEM_ASK_WHETHER = _choices("""Do you have a preference for the {slot}?|Do you have a particular {slot} in mind?|
+    Any preferred {slot}?|Do you care about the {slot}?|Are you after a specific {slot}?""")
+SYSTEM_ASK_TWO = _choices("""Which {slot} or {other} would you like?|Do you have a {slot} or {other} in mind?|
+    What {slot} and {other} do you want?|Any preference on {slot}, or on {other}?|What {slot}? And which {other}?""")
+SYSTEM_SELECT = _choices("""Would you like {value} or {old}?|Do you prefer {old} or {value}?|{value} or {old} {slot}?|
+    One is {value} and another is {old}. Which do you prefer?|I have {old} and {value}. Which would suit you?""")
 SYSTEM_FOUND = _choices("""There are several {wish} options.|I found a few {wish} matches.|Okay, {wish}.|
     Got it: {wish}.|We have many that are {wish}.|Sure.|I can help with that.""")
 SYSTEM_CONFIRM = _choices("""Did you say {value}?|You want {value}, is that right?|So the {slot} is {value}?|

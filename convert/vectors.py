@@ -120,18 +120,14 @@ def _word_table(rows: Iterable[tuple[str, Any]], words: Counter[str], name: str)
     return Vectors(Tokenizer(models.WordLevel(vocabulary, _UNKNOWN)), table, name)
 
 
-def hub_tokenizer(source: str) -> Any:
-    from transformers import AutoTokenizer
-
-    return AutoTokenizer.from_pretrained(source)
-
-
 def _piece_table(source: str, words: Counter[str]) -> Vectors:
     """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed.
 
     A sum only approximates its word, so the data's recurring words are encoded whole, and become pieces too.
     """
-    tokenizer = hub_tokenizer(source)
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(source)
     description = json.loads(tokenizer.backend_tokenizer.to_str())
     model = description["model"]
     if model["type"] not in ("WordPiece", "Unigram"):

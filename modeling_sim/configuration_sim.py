@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import PretrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class SimConfig(PretrainedConfig):
@@ -43,8 +43,14 @@ class SimConfig(PretrainedConfig):
     system_text: bool = True
     near_matches: bool = True
     learned_update: bool = True
+    # Format 1 has neither of these.
+    reads_belief: bool = False
+    dontcare_acts: bool = False
 
-    # Fitted on validation data: confidence = ceiling * belief ** power
+    # Fitted on validation data; see confidence.py
+    confidence_slope: float = 1.0
+    confidence_scale: float = 1.0
+    # What format 1 fitted instead: confidence = ceiling * belief ** power
     confidence_ceiling: float = 1.0
     confidence_power: float = 1.0
 

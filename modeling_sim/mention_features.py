@@ -55,6 +55,10 @@ class MentionFeaturizer:
         for slot, aliases in ontology.slot_aliases.items():
             slots += [(_value_words(alias), self._query_of[label_key(slot)]) for alias in aliases]
         self._names = NameIndex(slots, config.near_matches, max_shared=MAX_SLOTS, min_part=1)
+        # "dontcare" is no word of the user's, and in an act only the slot tells whose it is.
+        self._dontcare_cells = {
+            label_key(slot): ontology.cells[slot, DONTCARE] for slot in ontology.informable if config.dontcare_acts
+        }
         self._read = lru_cache(CACHED_WORDS)(self._read_word)
         self._act_text = lru_cache(256)(name_as_words)
 
@@ -170,7 +174,7 @@ class MentionFeaturizer:
         runs: list[float] = [1, 1 << SENTINEL, 1]
         hits: list[float] = []
         queries: dict[int, int] = {}
-        for text, side, weight in self._stretches(turn):
+        for text, side, weight, dontcare in self._stretches(turn):
             entries = list(map(self._read, WORD.findall(text)))
             if not entries:
                 continue
@@ -183,6 +187,9 @@ class MentionFeaturizer:
             if any(names):
                 self._add_slot_hits(hits, len(vectors), words, names)
             vectors += word_vectors
+            if dontcare is not None:
+                query, last = queries.setdefault(dontcare, len(self._slots) + len(queries)), len(vectors) - 1
+                hits += (query, last, WHOLE, 1, self._block_slots[dontcare // BLOCK], last, SLOT_VALUE, 1)
             runs += (len(words), 1 << side, weight)
         if (len(self._slots) + len(queries)) * len(vectors) > MAX_QUERY_WORDS:
             raise ValueError(
@@ -192,15 +199,18 @@ class MentionFeaturizer:
         doubt = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
         return MentionTurn(vectors, runs, hits, list(queries), doubt)
 
-    def _stretches(self, turn: Turn) -> list[tuple[str, int, float]]:
-        stretches = [(text, USER, weight) for text, weight in turn.hypotheses()]
+    def _stretches(self, turn: Turn) -> list[tuple[str, int, float, int | None]]:
+        """Text, side, weight, and the `dontcare` cell that an act names."""
+        stretches: list[Any] = [(text, USER, weight, None) for text, weight in turn.hypotheses()]
         if turn.system and self._reads_text:
-            stretches.append((turn.system, SYSTEM, 1.0))
+            stretches.append((turn.system, SYSTEM, 1.0, None))
         if turn.system_acts and self._reads_acts:
             for act, slot, value in turn.system_acts:
                 # An address or a phone number says nothing about the goal.
-                said = value if value and label_key(slot or "") in self._goal_slots else ""
-                stretches.append((f"{self._act_text(act)} {self._act_text(slot or '')} {said}", ACT, 1.0))
+                key = label_key(slot or "")
+                said = value if value and key in self._goal_slots else ""
+                dontcare = self._dontcare_cells.get(key) if said and label_key(said) == DONTCARE else None
+                stretches.append((f"{self._act_text(act)} {self._act_text(slot or '')} {said}", ACT, 1.0, dontcare))
         return stretches
 
     def _add_value_hits(

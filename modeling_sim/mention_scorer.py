@@ -21,6 +21,7 @@ from .mention_features import (
     SYSTEM,
     USER,
 )
+from .ontology import BLOCK
 
 # Where each head starts out looking: the user's value, the user's slot, the system's value, the system's slot.
 _VALUE_BIAS = {WHOLE: 4.0, NEAR: 4.0, INSIDE: 4.0, PART: 4.0, SLOT_VALUE: 1.0}
@@ -70,7 +71,12 @@ class MentionScorer(nn.Module):
         bits = (codes >> torch.arange(CODE_BITS, device=codes.device) & 1).to(slot_vectors.dtype)
         queries = torch.cat(self.query_projection(slot_vectors).chunk(2, 1))  # [2 S]: as a slot, then as a mention
         keys, biases = queries.split([queries.shape[1] - self.config.head_size, self.config.head_size], 1)
+        # Slots that are only requestable have no cells; the belief reader drops what their queries say.
+        slots = torch.arange(len(slot_vectors), device=codes.device)
+        slot_cells = torch.searchsorted(block_slots, slots) * BLOCK + (slots <= block_slots[-1])
         return {
+            "slot_cells": slot_cells,
+            "query_slots": slots.clamp(max=block_slots[-1]).repeat(2),
             "code_inputs": self.code_projection(bits),
             "code_gaps": MASKED * (1 - bits[:, USER:SENTINEL].amax(1, keepdim=True)),
             "code_attention": _GAIN * bits @ self.code_bias + MASKED * (codes == 0),
@@ -130,4 +136,9 @@ class MentionScorer(nn.Module):
         )
         evidence, support = mentioned[:, :, :-1].reshape(turns, 2, *ontology["cell_padding"].shape).unbind(1)
         requests = outputs[:, :, 0].index_select(1, ontology["request_slots"])
-        return Scores(goals + evidence, requests, attention, (support, outputs.index_select(1, blocks)))
+        controls = [support, outputs.index_select(1, blocks)]
+        if reader := self.update.reader:
+            cells = torch.cat([ontology["slot_cells"].expand(turns, -1), mention_cells], 1)
+            spoken = (word_priors.amin(3) < 0).to(hidden.dtype)
+            controls += [reader.query_projection(hidden), cells, ontology["query_slots"][query_ids], spoken]
+        return Scores(goals + evidence, requests, attention, tuple(controls))

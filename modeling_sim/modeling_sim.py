@@ -17,6 +17,8 @@ from .mention_scorer import MentionScorer
 from .pair_scorer import PairScorer
 from .processing_sim import ONTOLOGY_PREFIX, SimProcessor
 
+_TURN_LOSS_WEIGHT = 0.3  # beside a loss on the belief, which is what gets scored
+
 
 @dataclass
 class SimOutput(ModelOutput):
@@ -77,14 +79,15 @@ class SimModel(PreTrainedModel):
         cell_labels = goals.new_zeros(goals.flatten(1).shape).index_copy(1, goal_cells, goal_labels).view_as(goals)
         with torch.autocast(goals.device.type, enabled=False):
             loss = self.scorer.update.loss(ontology, goals, cell_labels)
-            loss = loss + F.binary_cross_entropy_with_logits(requests, request_labels, reduction="sum")
             if state_labels is not None and step_sizes:
                 belief, beliefs = empty_belief.expand(step_sizes[0], -1, -1), []
-                for step in zip(*(part.float().split(step_sizes) for part in (goals, *scores.controls)), strict=True):
+                parts = (part.float() if part.is_floating_point() else part for part in (goals, *scores.controls))
+                for step in zip(*(part.split(step_sizes) for part in parts), strict=True):
                     belief = self.scorer.update(ontology, belief[: len(step[0])], *step)
                     beliefs.append(belief)
                 right = torch.cat(beliefs).flatten(1).gather(1, state_labels.clamp(min=0))
-                loss = loss - ((right + 1e-4).log() * (state_labels >= 0)).sum()
+                loss = _TURN_LOSS_WEIGHT * loss - ((right + 1e-4).log() * (state_labels >= 0)).sum()
+            loss = loss + F.binary_cross_entropy_with_logits(requests, request_labels, reduction="sum")
         return SimOutput(loss=loss / len(logits), logits=logits)
 
     @classmethod

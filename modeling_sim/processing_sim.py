@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from transformers import BatchFeature, ProcessorMixin
 
 from .checkpoint import AUTO_MAP, find_file, hub_options, save_code
-from .configuration_sim import FORMAT_VERSION, SimConfig
+from .configuration_sim import SimConfig
 from .dialogue import Turn, read_dialogue
 from .lexicon import Lexicon
 from .mention_features import MentionFeaturizer
@@ -79,7 +79,7 @@ class SimProcessor(ProcessorMixin):
         return {
             "processor_class": type(self).__name__,
             "auto_map": {"AutoProcessor": AUTO_MAP["AutoProcessor"]},
-            "format_version": FORMAT_VERSION,
+            "format_version": self.config.format_version,
         }
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **_: Any) -> None:

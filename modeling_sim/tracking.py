@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from .confidence import calibrator
 from .dialogue import Turn
 from .onnx_backend import onnx_step
 from .ontology import BLOCK
@@ -26,7 +27,7 @@ class Tracker:
 
     def __init__(self, model: Any, processor: Any, backend: str = "torch") -> None:
         self.model = model
-        self._calibration = model.config.confidence_ceiling, model.config.confidence_power
+        self._confidence = calibrator(model.config)
         self.ontology, self.featurizer = processor.ontology, processor.featurizer
         self._device = model.device
         with torch.no_grad():
@@ -98,14 +99,12 @@ class Tracker:
             if slot not in best[row] or probability > best[row][slot][0]:
                 best[row][slot] = probability, value
 
-        ceiling, power = self._calibration
         results: list[Result] = []
         for slots in best:
             state, confidence, joint = {}, {}, 1.0
             for slot, (probability, value) in slots.items():
-                certainty = min(probability, 1.0) ** power
+                certainty = self._confidence(min(probability, 1.0), value is not None)
                 if value is not None:
-                    certainty *= ceiling
                     state[slot], confidence[slot] = value, round(certainty, 4)
                 joint *= certainty
             results.append(

@@ -109,7 +109,7 @@ def quick(small_data, glove):
 def tuned_checkpoint(tmp_path_factory):
     """As `make demo` trains it."""
     folder = tmp_path_factory.mktemp("runs") / "tuned"
-    cli("train", "--epochs", 10, "--output-dir", folder)
+    cli("train", "--epochs", 12, "--output-dir", folder)
     return folder
 
 

@@ -118,6 +118,19 @@ def test_fine_tuning_learns_another_ontology_and_its_clearing(tuned_checkpoint, 
     assert [r["state"] for r in results] == [{"hotel-stars": "4", "train_leaveAt": "10:30"}, {"train_leaveAt": "10:30"}]
 
 
+@pytest.mark.parametrize(
+    ("sentence", "language"),
+    [("{} please, and a tiramisu", "en"), ("{}", "en"), ("ich hätte gerne eine {}", None), ("vorrei una {}", None)],
+)
+def test_language_is_judged_from_the_data_whatever_the_vectors(sentence, language, glove, tmp_path):
+    pizzas = ["quattro formaggi", "prosciutto e funghi", "frutti di mare", "capricciosa"] * 5
+    data = [{"turns": [{"user": sentence.format(pizza), "state": {"pizza": pizza}}]} for pizza in pizzas]
+    settings = ["--vectors", glove, "--epochs", 1, "--set", "generated=0", "--set", "invented=0.02"]
+    cli("train", "--dataset", write_jsonl(tmp_path / "orders.jsonl", data), *settings, "--output-dir", tmp_path / "run")
+    assert summary(tmp_path / "run")["language"] == language
+    assert bool(summary(tmp_path / "run")["settings"]["invented"]) == (language == "en")
+
+
 def test_swapping_changes_text_acts_and_labels_together(tracker):
     processor = tracker.processor.with_ontology({"informable": {"food": ["north american", "thai"], "area": ["north"]}})
     goal = {"food": "north american", "area": "north"}

@@ -117,7 +117,7 @@ def _fingerprint(setup: Setup, args: Namespace, accelerator: Accelerator) -> dic
     return {
         **asdict(setup.recipe),
         "vectors": hashlib.sha256(processor.lexicon.table.tobytes()).hexdigest(),
-        "spacy_model": setup.tagger_name,
+        "spacy_model": setup.model.config.tagger_name,
         "data or ontology": hashlib.sha256(data.encode()).hexdigest(),
         "seed": args.seed,
         "fine-tuning": bool(args.base),

@@ -3,11 +3,13 @@
 from argparse import Namespace
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from typing import Any
 
+import py3langid
 import torch
 
-from convert.vectors import RECURRING, hub_tokenizer, load_spacy, load_vectors, spacy_name
+from convert.vectors import RECURRING, load_spacy, load_vectors, spacy_name
 
 from ..configuration_sim import SimConfig
 from ..dialogue import Dialogue
@@ -24,7 +26,8 @@ from .loading import load_model, note
 _FEW_VALIDATION_TURNS = 100
 _GENERATED_VALIDATION = 50
 _GENERATED_EPOCHS = 15
-_ENGLISH_SHARE = 0.75
+_JUDGED_WORDS = 5_000
+_CLEAR_LOG_ODDS = 15
 
 
 @dataclass
@@ -39,10 +42,6 @@ class Setup:
     language: str | None
     fine_tuned: bool
 
-    @property
-    def tagger_name(self) -> str:
-        return self.model.config.tagger_name
-
     def summary(self) -> dict[str, Any]:
         """What the card and training.json say of the run. No local path belongs here."""
         numbers = {name: value for name, value in asdict(self.recipe).items() if isinstance(value, int | float)}
@@ -54,7 +53,7 @@ class Setup:
             "language": self.language,
             "dialogues": len(self.train),
             "vectors": self.model.config.vectors_name,
-            "tagger": self.tagger_name,
+            "tagger": self.model.config.tagger_name,
             "input": self.input,
             "synthetic": self.synthetic,
             "fine_tuned": self.fine_tuned,
@@ -65,17 +64,21 @@ def prepare(args: Namespace) -> Setup:
     base = load_model(args.base) if args.base else None
     recipe = _recipe(args, base)
     corpus = load_corpus(args)
-    ontology, train, validation = _data(corpus, args, base)
-    if corpus.name == "generated" and recipe.generated:
-        train = []  # the recipe generates new ones for every epoch
+    generated_afresh = corpus.name == "generated" and recipe.generated  # the recipe makes new ones for every epoch
+    if generated_afresh:
         recipe = replace(recipe, epochs=args.epochs or min(recipe.epochs, _GENERATED_EPOCHS))
+    ontology, train, validation = _data(corpus, [] if generated_afresh else corpus.split("train"), args, base)
 
-    words = Counter(word for turn in all_turns(train) for word in split_words(turn.hypotheses()[0][0]))
-    language = args.language or corpus.language or _judge_language(words, recipe, args, base)
+    said = [word for turn in all_turns(train) for word in split_words(turn.hypotheses()[0][0])]
+    language = args.language or corpus.language
+    if not language and recipe.multilingual_vectors:
+        language = _judge_language(said, ontology)
     english = (language or "").lower()[:2] == "en"
     if not english and train:
         recipe = replace(recipe, generated=0.0, invented=0.0)  # the templates are English
     synthetic = corpus.synthetic
+    if synthetic:
+        recipe = replace(recipe, spliced=0.0)  # generated turns already come in every order
     if recipe.generated and len(all_turns(validation)) < _FEW_VALIDATION_TURNS:
         note(f"Too few validation turns to choose an epoch by: adding {_GENERATED_VALIDATION} synthetic dialogues.")
         validation, synthetic = validation + generate_dialogues(ontology, _GENERATED_VALIDATION, "validation"), True
@@ -85,13 +88,14 @@ def prepare(args: Namespace) -> Setup:
     validation = map_turns(validation, lambda turn: hear(turn, heard))
 
     torch.manual_seed(args.seed)
+    number_words = english and ontology.with_number_words() is not ontology
     if base:
         model = base
+        model.config.number_words |= number_words
+        model.processor = model.processor.with_ontology(ontology)
     else:
         vectors = args.vectors or (recipe.vectors if english else recipe.multilingual_vectors or recipe.vectors)
-        model = _new_model(recipe, vectors, args.spacy_model or recipe.spacy_model, ontology, words)
-    model.config.number_words |= english and ontology.with_number_words() is not ontology
-    model.processor = model.processor.with_ontology(ontology)
+        model = _new_model(recipe, vectors, args.spacy_model or recipe.spacy_model, ontology, said, number_words)
     note(f"Vectors: {model.config.vectors_name}.")
     return Setup(recipe, corpus, model, train, validation, synthetic, heard, language, base is not None)
 
@@ -112,8 +116,9 @@ def _recipe(args: Namespace, base: Any) -> Recipe:
     return replace(recipe, epochs=args.epochs, turn_budget=0) if args.epochs else recipe
 
 
-def _data(corpus: Corpus, args: Namespace, base: Any) -> tuple[Ontology, list[Dialogue], list[Dialogue]]:
-    train = corpus.split("train")
+def _data(
+    corpus: Corpus, train: list[Dialogue], args: Namespace, base: Any
+) -> tuple[Ontology, list[Dialogue], list[Dialogue]]:
     validation = corpus.split("validation") if "validation" in corpus.records else []
     if corpus.name == "custom" and "test" in corpus.records:
         corpus.split("test")  # only to find a broken file now
@@ -132,24 +137,27 @@ def _data(corpus: Corpus, args: Namespace, base: Any) -> tuple[Ontology, list[Di
     return ontology, train, validation
 
 
-def _judge_language(words: Counter[str], recipe: Recipe, args: Namespace, base: Any) -> str | None:
-    """English if English vectors know most of the words whole; None for any other or an unknown language."""
-    if not recipe.multilingual_vectors:
-        return None
-    if base or args.vectors:
-        return "en" if "multilingual" not in (args.vectors or base.config.vectors_name) else None
-    known = hub_tokenizer(recipe.vectors).get_vocab()
-    counts = [(word in known and word.isascii(), count) for word, count in words.items() if word.isalpha()]
-    if sum(count for whole, count in counts if whole) >= _ENGLISH_SHARE * sum(count for _, count in counts):
+def _judge_language(said: list[str], ontology: Ontology) -> str | None:
+    """English, or None if another language is clearly likelier. Values are left out: a menu is in any language."""
+    names = _ontology_words(ontology)
+    text = " ".join(islice((word for word in said if word.isalpha() and word not in names), _JUDGED_WORDS))
+    likelihoods = dict(py3langid.rank(text))
+    if not text or max(likelihoods.values()) - likelihoods["en"] < _CLEAR_LOG_ODDS:
         return "en"
-    note("The dialogues do not look English, so the vectors are multilingual; --language en overrides this.")
+    note("The dialogues do not look English, so they are treated as another language; --language en overrides this.")
     return None
 
 
-def _new_model(recipe: Recipe, source: str, spacy_model: str | None, ontology: Ontology, words: Counter[str]) -> Any:
+def _ontology_words(ontology: Ontology) -> dict[str, int]:
     names = (name_as_words(name) for pair in ontology.pairs for name in (pair.slot, pair.value) if name)
-    words = words + Counter({word: RECURRING for name in names for word in split_words(name)})
-    settings, tagger = dict(recipe.model), None
+    return {word: RECURRING for name in names for word in split_words(name)}
+
+
+def _new_model(
+    recipe: Recipe, source: str, spacy_model: str | None, ontology: Ontology, said: list[str], number_words: bool
+) -> Any:
+    words = Counter(said) + Counter(_ontology_words(ontology))
+    settings, tagger = {**recipe.model, "number_words": number_words}, None
     if spacy_model:
         nlp = load_spacy(spacy_model)
         tagger = Tagger.from_spacy(nlp)

@@ -50,6 +50,24 @@ def swap_values(turns: list[Turn], featurizer: Any, rng: random.Random) -> list[
     ]
 
 
+def splice(turns: list[Turn], informing: list[Turn], rng: random.Random) -> list[Turn]:
+    """A dialogue of turns drawn from all others, some run together, so that any goal can follow any state.
+
+    Turns need their `informs`; `informing` are those that have any.
+    """
+    spliced, state = [], dict[str, str]()
+    for _ in range(4):
+        turn, other = rng.choice(informing if informing and rng.random() < 0.7 else turns), rng.choice(turns)
+        informs, more = turn.informs or {}, other.informs or {}
+        # What informs in answer to the system means nothing without its question.
+        if rng.random() < 0.4 and not informs.keys() & more and not (more and (other.system or other.system_acts)):
+            user = " ".join(rng.sample([turn.user or "", other.user or ""], 2))
+            turn, informs = turn._replace(user=user, requests=(*turn.requests, *other.requests)), informs | more
+        state = {slot: value for slot, value in (state | informs).items() if value}
+        spliced.append(turn._replace(state=state))
+    return spliced
+
+
 def drop_context(turns: list[Turn], rng: random.Random) -> list[Turn]:
     """Applications pass acts, or text, or both."""
     if rng.random() < 0.7:
@@ -79,7 +97,7 @@ def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
         words = WORD.findall(turn.user)
         if number != true and mentions and rng.random() < 0.6:
             start, end, (slot, _) = rng.choice(mentions)
-            words[start:end] = [rng.choice(featurizer.ontology.informable[slot])] * (rng.random() < 0.5)
+            words[start:end] = [rng.choice(featurizer.ontology.informable[slot])] * (rng.random() < 0.7)
         elif number != true and words:
             del words[rng.randrange(len(words))]
         hypotheses.append(Hypothesis(" ".join(words), score / sum(scores)))
@@ -116,8 +134,11 @@ def invent_ontology(function_words: list[str], words: list[str], rng: random.Ran
     for values in informable.values():
         values.append(f"{rng.choice(rng.choice(list(informable.values())))} {rng.choice(words)}")
         values += [f"{word} {rng.choice(words)}" for word in rng.choices(function_words, k=3)]
+        values.append(f"{rng.choice(words)} {rng.choice(function_words[:15])} {rng.choice(words)}")
     if rng.random() < 0.3:
         informable |= {name(): [str(number) for number in range(1, 9)] for _ in range(rng.randint(1, 2))}
     if rng.random() < 0.2:
         informable[name()] = ["yes", "no"]
-    return Ontology({"informable": informable, "requestable": [name(), name(), *list(informable)[:2]]})
+    requestable = [name(), name(), *list(informable)[:2]]
+    aliases = {slot: [name()] for slot in requestable if rng.random() < 0.3}  # they match, but resemble nothing
+    return Ontology({"informable": informable, "requestable": requestable, "slot_aliases": aliases})

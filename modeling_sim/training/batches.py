@@ -17,9 +17,11 @@ Generate = Callable[[Ontology, int, str, list[str]], list[Dialogue]]
 
 MIN_EPOCH_DIALOGUES = 600  # a smaller corpus is repeated, and topped up with generated dialogues
 _MAX_REPEATS = 4
-_TRANSCRIPT_SHARE = 0.2
+_TRANSCRIPT_SHARE = 0.1
 _INVENTED_DIALOGUES = 10
-_GENERATED_CONTEXT_DROPOUT = 0.7  # most applications have no acts, though a corpus may
+# Generated dialogues stand in for what an application may pass and a corpus may lack: no acts, or N-best lists.
+_GENERATED_CONTEXT_DROPOUT = 0.7
+_GENERATED_ASR = 0.3
 
 
 class Example(NamedTuple):
@@ -99,6 +101,8 @@ class Curriculum:
         if recipe.generated:
             count = max(round(recipe.generated * min(size, MIN_EPOCH_DIALOGUES)), MIN_EPOCH_DIALOGUES - len(dialogues))
             dialogues += self._generated(self.processor, count, rng)
+        if recipe.spliced and not self._spoken:
+            dialogues += self._spliced(round(recipe.spliced * min(size, MIN_EPOCH_DIALOGUES)), rng)
         if not recipe.state_loss:
             dialogues = [[example] for examples in dialogues for example in examples]
         rng.shuffle(dialogues)
@@ -113,26 +117,40 @@ class Curriculum:
 
     def _vary(self, index: int, rng: random.Random) -> list[Example]:
         examples = self._heard["nbest" if self._spoken and rng.random() > _TRANSCRIPT_SHARE else "transcript"][index]
-        turns = original = [example.turn for example in examples]
+        original = [example.turn for example in examples]
+        turns = self._augment(original, rng)
+        return examples if turns is original else make_examples([turns], self.processor)[0]
+
+    def _spliced(self, count: int, rng: random.Random) -> list[list[Example]]:
+        typed = [example.turn for examples in self._heard["transcript"] for example in examples if example.turn.user]
+        informing = [turn for turn in typed if turn.informs]
+        dialogues = [self._augment(augmentation.splice(typed, informing, rng), rng) for _ in range(count) if typed]
+        return make_examples(dialogues, self.processor)
+
+    def _augment(self, turns: list[Turn], rng: random.Random) -> list[Turn]:
         if rng.random() < self.recipe.value_swap:
             turns = augmentation.swap_values(turns, self.processor.featurizer, rng)
         if self._restating and rng.random() < self._restating:
             turns = augmentation.restate_goals(turns, self._words, rng)
-        turns = self._degrade(turns, self.processor, rng, self.recipe.context_dropout)
-        return examples if turns is original else make_examples([turns], self.processor)[0]
+        return self._degrade(turns, self.processor, rng, self.recipe.context_dropout, self.recipe.simulated_asr)
 
     def _generated(self, processor: SimProcessor, count: int, rng: random.Random) -> list[list[Example]]:
         dropout = _GENERATED_CONTEXT_DROPOUT if self.recipe.context_dropout else 0
+        asr = _GENERATED_ASR if self.recipe.simulated_asr else 0
         dialogues = [
-            self._degrade([augmentation.add_stray_words(t, self._words, rng) for t in turns], processor, rng, dropout)
+            self._degrade(
+                [augmentation.add_stray_words(t, self._words, rng) for t in turns], processor, rng, dropout, asr
+            )
             for _, turns in self.generate(processor.ontology, count, str(rng.random()), self._words)
         ]
         return make_examples(dialogues, processor)
 
-    def _degrade(self, turns: list[Turn], processor: SimProcessor, rng: random.Random, dropout: float) -> list[Turn]:
+    def _degrade(
+        self, turns: list[Turn], processor: SimProcessor, rng: random.Random, dropout: float, asr: float
+    ) -> list[Turn]:
         if rng.random() < dropout:
             turns = augmentation.drop_context(turns, rng)
-        if not self._spoken and rng.random() < self.recipe.simulated_asr:
+        if not self._spoken and rng.random() < asr:
             turns = [
                 augmentation.simulate_asr(t, processor.featurizer, rng) if rng.random() < 0.5 else t for t in turns
             ]

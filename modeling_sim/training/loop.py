@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object, send_to_device
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from tqdm.auto import tqdm
 
+from ..configuration_sim import FORMAT_VERSION
 from ..dialogue import Dialogue
 from ..modeling_sim import SimModel
 from ..tracking import Tracker
@@ -34,7 +36,7 @@ class Trainer:
         self.epochs = min(recipe.epochs, affordable) if recipe.turn_budget else recipe.epochs
         self.history: list[dict[str, float]] = []
 
-        model.config.confidence_ceiling = model.config.confidence_power = 1.0
+        model.config.format_version = FORMAT_VERSION  # a fine-tuned model is calibrated anew
         self.model = model.to(accelerator.device)
         # The copy that is validated and kept: the moving average of the weights, in full precision.
         self.kept = SimModel(model.config, self.processor).to(accelerator.device).eval()
@@ -80,9 +82,14 @@ class Trainer:
                 save(self.state())
                 print(_summary(row, self.epochs, label), file=sys.stderr)
         self.kept.load_state_dict(self._best)
-        config = self.kept.config
-        config.confidence_ceiling, config.confidence_power = fit_confidence(self._validate())
+        self._calibrate()
         return self._validate()
+
+    def _calibrate(self) -> None:
+        dialogues = Tracker(self.kept, self.processor).beliefs([dialogue.turns for dialogue in self.validation])
+        top = [[max(values.values()) for values in turn.values()] for turns in dialogues for turn in turns]
+        fitted = fit_confidence(np.minimum(top, 1), self._validate().right["joint_goal"])
+        self.kept.config.confidence_slope, self.kept.config.confidence_scale = fitted
 
     def _train_epoch(self, epoch: int) -> float:
         accelerator, recipe = self.accelerator, self.recipe

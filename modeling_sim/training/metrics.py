@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
+from ..confidence import platt
 from ..dialogue import Dialogue
 from ..ontology import Ontology
 from ..tracking import Result
@@ -76,15 +78,14 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     return sum(turns * abs(said - was) for turns, said, was in calibration_bins(confidence, right)) / len(right)
 
 
-def fit_confidence(outcomes: Outcomes) -> tuple[float, float]:
-    """The likeliest `confidence_ceiling` and `confidence_power`, given outcomes under a ceiling and power of 1."""
-    ceilings, powers = np.linspace(0.9, 0.999, 34), np.geomspace(0.25, 4, 33)
-    set_slots = np.array([len(state) for state in outcomes.predicted])
+def fit_confidence(beliefs: np.ndarray, right: np.ndarray) -> tuple[float, float]:
+    """The likeliest slope and scale, given each slot's top belief [turns, slots] and which turns were wholly right."""
 
-    def likelihood(ceiling: float, power: float) -> float:
-        confidence = np.clip(ceiling**set_slots * outcomes.confidence**power, 1e-3, 1 - 1e-3)
-        prior = -2 * np.log(power) ** 2  # keeps a small validation set from an extreme choice
-        return np.log(np.where(outcomes.right["joint_goal"], confidence, 1 - confidence)).sum() + prior
+    def likelihood(slope: float, scale: float) -> float:
+        joint = np.clip(platt(beliefs, slope, scale).prod(1), 1e-3, 1 - 1e-3)
+        prior = -2 * np.log(slope) ** 2 - np.log(scale) ** 2 / 2  # keeps a small validation set from an extreme choice
+        return np.log(np.where(right, joint, 1 - joint)).sum() + prior
 
-    ceiling, power = max(((c, p) for c in ceilings for p in powers), key=lambda choice: likelihood(*choice))
-    return round(float(ceiling), 4), round(float(power), 4)
+    choices = product(np.geomspace(0.2, 2, 41), np.geomspace(0.1, 10, 47))
+    slope, scale = max(choices, key=lambda choice: likelihood(*choice))
+    return round(float(slope), 4), round(float(scale), 4)

@@ -28,6 +28,7 @@ class Recipe:
 
     # Augmentation, each as a share of the training dialogues
     value_swap: float = 0.0
+    spliced: float = 0.0
     generated: float = 0.0
     invented: float = 0.0
     context_dropout: float = 0.0
@@ -53,7 +54,7 @@ class Recipe:
 
 _DERIVED = (
     *("format_version", "scorer", "vectors_name", "tagger_name", "vector_size", "entity_types"),
-    *("number_words", "confidence_ceiling", "confidence_power"),
+    *("number_words", "confidence_slope", "confidence_scale", "confidence_ceiling", "confidence_power"),
 )
 _PAIR_ONLY = (
     *("char_cnn", "tag_features", "char_size", "char_window", "char_filters", "pos_size", "entity_size"),
@@ -61,7 +62,7 @@ _PAIR_ONLY = (
 )
 _MENTION_ONLY = (
     *("input_size", "head_size", "word_dropout", "system_text", "near_matches", "learned_update"),
-    *("state_loss", "value_swap", "simulated_asr"),
+    *("reads_belief", "dontcare_acts", "state_loss", "value_swap", "spliced", "simulated_asr"),
 )
 
 
@@ -84,8 +85,16 @@ RECIPES = {
         "tuned",
         vectors="sentence-transformers/all-MiniLM-L6-v2",
         multilingual_vectors="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        model={"scorer": "mention", "hidden_size": 64, "dropout": 0.2},
-        epochs=20,
+        model={
+            "scorer": "mention",
+            "hidden_size": 64,
+            "head_size": 96,
+            "dropout": 0.2,
+            "reads_belief": True,
+            "dontcare_acts": True,
+        },
+        epochs=16,
+        turn_budget=200_000,
         batch_turns=40,
         learning_rate=3e-3,
         decay=True,
@@ -94,6 +103,7 @@ RECIPES = {
         state_loss=True,
         train_on_asr=True,
         value_swap=0.3,
+        spliced=0.5,
         generated=0.4,
         invented=0.15,
         context_dropout=0.15,
