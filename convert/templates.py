@@ -40,7 +40,8 @@ INFORM = _choices("""I want {wish}|I need {wish}|I'd like {wish}|I would like {w
 ANSWER = _choices("""{value}|{value}|{value}|{value}.|{value} please|{value}, I think|the {value} one|{value} {slot}|
     {value} is fine|{value} would be good|I'd like {value}|I prefer {value}|let's say {value}|make it {value}|
     maybe {value}|probably {value}|it should be {value}|in the {value}|I'll go for {value}|it's {value}|
-    the {value}|near the {value}|{value} sounds good|{value} works for me|yes, {value}|the {value} {thing} sounds nice""")
+    the {value}|near the {value}|{value} sounds good|{value} works for me|yes, {value}|
+    the {value} {thing} sounds nice""")
 CHANGE = _choices("""how about {wish}?|what about {wish}?|how about {wish} instead?|then {wish}|let's try {wish}|
     ok, {wish} then|actually, I want {wish}|actually make it {wish}|can you try {wish}?|change it to {wish}|
     is there {wish} instead?|in that case I'll take {wish}|sorry, I meant {wish}|no, {wish}|switch to {wish}|

@@ -36,8 +36,10 @@ BEHAVIOURS = {
     "no": (after(CONFIRM, NO, CONFIRMED), {}),
     "restated": (after("Right, thai food it is.", ["lovely", "ok", "their phone?"], before=[THAI]), {"food": "thai"}),
     "stale restatement": (after("You asked about thai food.", ["and the address?", "their phone?", "hmm"], before=[THAI, "not thai, italian"]), {"food": "italian"}),
+    "lasting correction": ([[THAI, "not thai, italian", *[{"system": "You asked about thai food.", "user": user}] * 3] for user in ("and the address?", "their phone?", "hmm")], {"food": "italian"}),
+    "second choice": (after("", ["greek food, and if not, thai", "I want greek food. if you have none, then thai", "greek please, otherwise thai"]), {"food": "greek"}),
     "offered": (after("Siam Garden is a cheap thai place in the west.", ["their phone?", "thanks a lot", "what's the address?"], before=[THAI]), {"food": "thai"}),
-    "small talk": ([[THAI, *[talk] * 30] for talk in SMALL_TALK], {"food": "thai"}),
+    "small talk": ([[THAI, *[talk] * 200] for talk in SMALL_TALK], {"food": "thai"}),
 }  # fmt: skip
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from modeling_sim.confidence import platt
 from modeling_sim.dialogue import Dialogue, Turn
 from modeling_sim.ontology import Ontology
-from modeling_sim.training.metrics import Outcomes, calibration_error
+from modeling_sim.training.metrics import Outcomes, calibration_error, fit_confidence
 
 ONTOLOGY = Ontology({"informable": {"food": ["thai", "greek"], "area": ["north"]}, "requestable": ["phone"]})
 GOLD = [
@@ -37,3 +38,14 @@ def test_intervals_resample_whole_dialogues():
 
 def test_calibration_error_by_hand():
     assert calibration_error(np.array([0.9, 1.0, 0.2, 0.2]), np.array([1, 0, 0, 0])) == pytest.approx((0.45 + 0.2) / 2)
+
+
+def test_platt_scaling_by_hand():
+    assert platt(0.9, slope=0.5, scale=2) == pytest.approx(6 / 7, abs=1e-3)  # odds of 9 become 2 * 3
+
+
+def test_fitting_finds_the_scaling_that_made_the_outcomes():
+    rng = np.random.default_rng(0)
+    beliefs = 1 / (1 + np.exp(-rng.uniform(0, 7, (8000, 2))))
+    right = rng.random(8000) < platt(beliefs, 0.6, 0.7).prod(1)
+    assert fit_confidence(beliefs, right) == pytest.approx((0.6, 0.7), rel=0.15)

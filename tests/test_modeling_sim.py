@@ -51,3 +51,12 @@ def test_belief_updates_by_hand():
     first = threshold(layout, belief, odds(3, 2))
     assert first[0, 0, :4].tolist() == pytest.approx([0, 0, 0.75, 0])
     assert threshold(layout, first, odds(0, 0.9)).equal(first)
+
+
+def test_an_act_about_dontcare_mentions_it_for_that_slot_only(tracker):
+    inputs = tracker.processor(
+        [{"system_acts": [{"act": "confirm", "slot": "Area", "value": "don't care"}], "user": "yes"}]
+    )
+    assert [tracker.processor.ontology.goal_of_cell[cell] for cell in inputs["mention_cells"][0].tolist()] == [
+        ("area", "dontcare")
+    ]

@@ -13,7 +13,7 @@ from conftest import ROOT, cli, refusal, run, write_jsonl
 from convert.generator import generate
 from modeling_sim import Ontology, SimModel, SimPipeline
 from modeling_sim.dialogue import Act, Turn
-from modeling_sim.training.augmentation import restate_goals, swap_values
+from modeling_sim.training.augmentation import restate_goals, splice, swap_values
 from modeling_sim.training.run_folder import RunFolder
 
 
@@ -77,6 +77,21 @@ def test_restating_adds_only_what_was_known_before():
     acts = [restate_goals(turns, ["echo"], random.Random(seed))[1].system_acts for seed in range(10)]
     assert all(each[0] == asked for each in acts)
     assert {act.value for each in acts for act in each} == {None, "thai"}
+
+
+def test_a_spliced_state_is_what_its_turns_said():
+    said = {"thai": {"food": "thai"}, "greek": {"food": "greek"}, "north": {"area": "north"}, "reset": {"food": ""}}
+    informing = [Turn(word, informs=informs) for word, informs in said.items()]
+    turns = [*informing, Turn("phone", informs={}, requests=("phone",))]
+    dialogues = [splice(turns, informing, random.Random(seed)) for seed in range(30)]
+    for dialogue in dialogues:
+        state = {}
+        for turn in dialogue:
+            for word in turn.user.split():
+                state |= said.get(word, {})
+            assert turn.state == {slot: value for slot, value in state.items() if value}
+            assert bool(turn.requests) == ("phone" in turn.user)
+    assert any(" " in turn.user for dialogue in dialogues for turn in dialogue)
 
 
 def test_two_runs_cannot_share_a_folder(quick, tmp_path):
