@@ -128,7 +128,8 @@ class Curriculum:
         return make_examples(dialogues, self.processor)
 
     def _augment(self, turns: list[Turn], rng: random.Random) -> list[Turn]:
-        if rng.random() < self.recipe.value_swap:
+        # Which values a recogniser confuses is worth learning, and swapping hides it.
+        if rng.random() < self.recipe.value_swap / (2 if self._spoken else 1):
             turns = augmentation.swap_values(turns, self.processor.featurizer, rng)
         if self._restating and rng.random() < self._restating:
             turns = augmentation.restate_goals(turns, self._words, rng)

@@ -94,7 +94,7 @@ RECIPES = {
             "dontcare_acts": True,
         },
         epochs=16,
-        turn_budget=200_000,
+        turn_budget=120_000,
         batch_turns=40,
         learning_rate=3e-3,
         decay=True,
