@@ -39,7 +39,7 @@ class _Writer:
 
     def dialogue(self) -> list[Record]:
         self.state, self.dropped = {}, {}
-        exchanges = {self.ask: 28, self.ask_two: 6, self.confirm: 16, self.fail: 12, self.correct: 10}
+        exchanges = {self.ask: 28, self.ask_two: 6, self.confirm: 24, self.fail: 12, self.correct: 10}
         exchanges |= {self.offer: 26, self.chat: 10}
         plan = [self.opening, *self.rng.choices(list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 4))]
         if self.chance(0.1):  # a correction must outlast a system that goes on as before
@@ -107,6 +107,7 @@ class _Writer:
                 self.extend({"user": self.fill(say.YES), "informs": {slot: value}}),
                 {"user": self.fill(say.YES), "informs": {slot: value}},
                 {"user": self.fill(say.NO)},
+                {"user": self.fill(say.NO)},  # twice, since real corpora hold almost none
                 {"user": f"{self.fill(say.NO)}, {self.fill(say.ANSWER, slot, other)}", "informs": {slot: other}},
             ]
         )
