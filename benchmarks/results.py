@@ -36,19 +36,17 @@ EXPERIMENTS = [
     Experiment("tuned german", "woz-de"),
     Experiment("tuned italian", "woz-it"),
     Experiment("tuned unseen foods", variant="unseen"),
-    *(Experiment(f"tuned {size} dialogues", variant=str(size)) for size in (0, 10, 50)),
+    *(Experiment(f"tuned {size} dialogues", seeds=1, variant=str(size)) for size in (0, 10, 50)),
     Experiment("tuned without acts", settings="system_acts=false"),
-    Experiment("tuned without system text", settings="system_text=false"),
-    Experiment("tuned without near matches", settings="near_matches=false"),
-    Experiment("tuned without value swapping", settings="value_swap=0"),
-    Experiment("tuned without splicing", settings="spliced=0"),
-    Experiment("tuned without generated dialogues", settings="generated=0 invented=0"),
-    Experiment("tuned without the belief reader", settings="reads_belief=false"),
-    Experiment("tuned without belief training", settings="state_loss=false learned_update=false"),
-    Experiment("tuned without averaging", settings="averaging=0"),
-    Experiment("tuned dstc2 trained on transcripts", "dstc2", "train_on_asr=false", seeds=1),
+    Experiment("tuned without system text", settings="system_text=false", seeds=2),
+    Experiment("tuned without near matches", settings="near_matches=false", seeds=2),
+    Experiment("tuned without value swapping", settings="value_swap=0", seeds=2),
+    Experiment("tuned without splicing", settings="spliced=0", seeds=2),
+    Experiment("tuned without generated dialogues", settings="generated=0 invented=0", seeds=2),
+    Experiment("tuned without the belief reader", settings="reads_belief=false", seeds=2),
+    Experiment("tuned without belief training", settings="state_loss=false learned_update=false", seeds=1),
+    Experiment("tuned without averaging", settings="averaging=0", seeds=1),
     Experiment("tuned dstc2 without the belief reader", "dstc2", "reads_belief=false", seeds=1),
-    Experiment("tuned dstc2 without restating", "dstc2", "restating=0", seeds=1),
     Experiment("paper", paper=True),
     Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
     Experiment("paper without char-cnn", settings="char_cnn=false", paper=True),
@@ -162,7 +160,7 @@ def main() -> None:
     parser.add_argument("--paper-vectors", default="glove.840B.300d")
     parser.add_argument("--spacy-model", default="en_core_web_sm")
     parser.add_argument("--only", default="", help="a regular expression over the experiments' names")
-    parser.add_argument("--seeds", type=int, help="at most this many seeds each")
+    parser.add_argument("--seeds", type=int, help="this many seeds each, instead of those of docs/results.md")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at once, a thread each")
     args = parser.parse_args()
     if not (args.runs / "woz").exists():
@@ -175,7 +173,7 @@ def main() -> None:
     print("| Run | Seeds | Validation | Test joint goal | Turn request | Calibration error | Other | Input | Vectors |")
     print("|---|---|---|---|---|---|---|---|---|")
     with ThreadPoolExecutor(args.jobs) as pool:
-        jobs = {e.name: [pool.submit(measure, e, seed, args) for seed in range(e.seeds)[: args.seeds]] for e in chosen}
+        jobs = {e.name: [pool.submit(measure, e, seed, args) for seed in range(args.seeds or e.seeds)] for e in chosen}
         for name, futures in jobs.items():
             print(row(name, [future.result() for future in futures]), flush=True)
 
