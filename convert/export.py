@@ -10,6 +10,8 @@ from huggingface_hub import DatasetCard, DatasetCardData
 from .builder import FEATURES, Row, arrow_row, file_digest
 from .spreadsheet import write_csv
 
+CARD_TITLE = "# Dialogues for state tracking"
+
 
 def export(splits: dict[str, list[Row]], ontology: Row, folder: Path, file_format: str, credit: str) -> None:
     paths = {split: folder / f"{split}.{file_format}" for split in splits}
@@ -36,7 +38,7 @@ def _card(splits: dict[str, list[Row]], paths: dict[str, Path], credit: str) -> 
         f"| {split} | {len(rows):,} | {sum(len(row['turns']) for row in rows):,} |" for split, rows in splits.items()
     )
     return DatasetCard(
-        f"---\n{metadata.to_yaml()}\n---\n\n# Dialogues for state tracking\n\n{credit}\n\n"
+        f"---\n{metadata.to_yaml()}\n---\n\n{CARD_TITLE}\n\n{credit}\n\n"
         f"| Split | Dialogues | Turns |\n|---|---|---|\n{sizes}\n\n"
         "A row is a dialogue. In each of its `turns`, `system` and `system_acts` come before `user` (or `asr`), "
         "`state` is the whole goal after the turn, and `requests` is what the user asks for. `ontology.json` lists "

@@ -1,24 +1,52 @@
 """Text and JSON files, with the line on which each record starts."""
 
 import json
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 _BETWEEN = re.compile(r"[\s,]*")
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "gb18030", "cp949"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
+# Windows-1252 turns the letters of other code pages into symbols, which no word has.
+_GARBLED = re.compile(r"[£¥¯³¹¾¼][^\W\d_]{2}|[^\W\d_][£¥¯³¹¾¼¿][^\W\d_]")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """Without an `encoding`, Unicode and Windows-1252 are read. Other code pages cannot be told apart reliably."""
     content = path.read_bytes()
-    # Unicode is taken however odd its text; Windows-1252, which can decode anything, only if it looks like text.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16"], threshold=1).best()
-    match = match or from_bytes(content, cp_isolation=["cp1252"]).best()
-    if match is None:
-        raise ValueError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return re.sub(r"\r\n?", "\n", str(match))
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    advice = "save it as UTF-8, or state a CSV file's encoding with --csv-encoding, such as cp1250"
+    try:
+        text = content.decode(encoding or found or "utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}:{line}: not text in the encoding {encoding or error.encoding}; {advice}") from None
+    except LookupError:
+        raise ValueError(f"{encoding!r} is not the name of an encoding, such as utf-8 or cp1250") from None
+    if not encoding and found and not text.isascii() and not found.lower().startswith("utf"):
+        if found != "Windows-1252" or _GARBLED.search(text):
+            guess = "another code page" if found == "Windows-1252" else found
+            raise ValueError(f"{path}: the encoding is not UTF-8 or Windows-1252, but perhaps {guess}; {advice}")
+        example = next(word for word in re.split(r"[ \n,;\t]", text) if not word.isascii())
+        logging.getLogger(__name__).warning(f"{path} is read as Windows-1252. If {example!r:.40} is wrong, {advice}.")
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+def parse_json(text: str | bytes) -> Any:
+    """Refuses a repeated key, where `json.loads` would keep the last value and lose the others."""
+
+    def as_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(content := dict(pairs)) < len(pairs):
+            raise ValueError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} is repeated")
+        return content
+
+    return json.loads(text, object_pairs_hook=as_dict)
 
 
 def read_json(path: Path) -> Any:
@@ -46,7 +74,10 @@ def read_json_records(path: Path) -> Iterator[tuple[str, Any]]:
 
 def _parse(text: str, path: Path, first_line: int = 1) -> Any:
     try:
-        return json.loads(text)
+        return parse_json(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise ValueError(f"{path}:{line}: not valid JSON at column {error.colno}: {error.msg}") from None
+    except ValueError as error:
+        place = path if "\n" in text.strip() else f"{path}:{first_line}"
+        raise ValueError(f"{place}: {error}") from None

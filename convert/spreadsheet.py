@@ -8,31 +8,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .json_files import read_text
+from .json_files import parse_json, read_text
+from .sheet_columns import SLOT, CsvOptions, field_of, read_header, refuse_doubtful_slots
 
 Record = dict[str, Any]
 
-_NAMES = {
-    "id": ("id", "dialogue", "dialogue id", "dialog", "dialog id", "conversation", "conversation id", "dialogue idx"),
-    "turn": ("turn", "turn id", "turn idx", "turn index", "turn number"),
-    "user": ("user", "user text", "utterance", "user utterance", "transcript"),
-    "system": ("system", "system text", "system utterance", "system response", "assistant", "agent", "bot"),
-    "system_acts": ("system acts", "acts"),
-    "asr": ("asr",),
-    "state": ("state", "goal"),
-    "informs": ("informs",),
-    "requests": ("requests", "request", "requested", "requested slots"),
-    "#": ("note", "notes", "comment", "comments", "remark", "remarks", "annotator", "timestamp"),
-}
-_FIELDS = {name: field for field, names in _NAMES.items() for name in names}
+# What people, spreadsheets and pandas write in a cell that has no value.
+_PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "n.a.", "#n/a", "na", "<na>", "nan", "none", "null", "nil"}
+_WHOLE_NUMBER = re.compile(r"\s*(-?\d+)[.,]0\s*")  # pandas writes 2.0 in a column that has blanks
 _FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
 _ACT = re.compile(r"([\w.-]+)(?:\(([^=()]*)(?:=([^()]*))?\))?")
 
 
-def read_csv(path: Path, labels: str | None = None) -> Iterator[tuple[str, Record]]:
-    """Dialogues whose turns each have their own `@place`. `labels` says if goals are the `state` or only `changes`."""
-    (header_line, header), *rows = _rows(path)
-    columns = _columns(header, f"{path}:{header_line}")
+def read_csv(path: Path, options: CsvOptions) -> Iterator[tuple[str, Record]]:
+    """Dialogues whose turns each have their own `@place`."""
+    (header_line, header), *rows = _rows(path, options.encoding)
+    columns = read_header(header, [cells for _, cells in rows], options, f"{path}:{header_line}")
     dialogues: dict[str, list[Record]] = {}
     name = ""
     for line, cells in rows:
@@ -42,22 +33,28 @@ def read_csv(path: Path, labels: str | None = None) -> Iterator[tuple[str, Recor
         if any(cell.strip() for number, cell in enumerate(cells) if number not in columns):
             raise ValueError(f"{place}: a cell has no heading; text that holds the separator needs quotes")
         row = {field: _unescape(cells[number]) if number < len(cells) else "" for number, field in columns.items()}
-        name = row["id"].strip() or name  # merged cells leave the id blank
+        name, above = row["id"].strip() or name, name  # merged cells leave the id blank
         try:
             if not name:
                 raise ValueError("the dialogue id is empty")
-            dialogues.setdefault(name, []).append({**_turn(row), "@place": place})
+            if name != above and name in dialogues and not row.get("turn", "").strip():
+                raise ValueError(
+                    f"the dialogue id {name!r} was used before, at {dialogues[name][0]['@place']}. Give a new "
+                    "dialogue an id of its own, or add a 'turn' column if this row continues that one"
+                )
+            dialogues.setdefault(name, []).append({**_turn(row, options), "@place": place})
         except ValueError as error:
             raise ValueError(f"{place}: {error}") from None
 
     for turns in dialogues.values():
         _order(turns)
-    if labels == "changes" or not any("state" in turn for turns in dialogues.values() for turn in turns):
+    refuse_doubtful_slots(columns, list(dialogues.values()), options, f"{path}:{header_line}")
+    if options.labels == "changes" or not any("state" in turn for turns in dialogues.values() for turn in turns):
         for turns in dialogues.values():
             state: Record = {}
             for turn in turns:
                 turn["state"] = state = {**state, **(turn.get("state") or turn.get("informs") or {})}
-    elif labels is None:
+    elif options.labels is None:
         _refuse_changes_only(list(dialogues.values()))
     return ((turns[0]["@place"], {"id": name, "turns": turns}) for name, turns in dialogues.items())
 
@@ -75,17 +72,13 @@ def write_csv(dialogues: list[Record], path: Path) -> None:
                 writer.writerow("'" + cell if re.match(_FORMULA, cell) else cell for cell in cells)
 
 
-def _field(heading: str) -> str | None:
-    return _FIELDS.get(" ".join(re.sub(r"[-_]", " ", heading).lower().split()))
-
-
-def _rows(path: Path) -> list[tuple[int, list[str]]]:
+def _rows(path: Path, encoding: str | None) -> list[tuple[int, list[str]]]:
     """The header and the rows below it. The separator is the one that makes a header of some line."""
-    text = read_text(path)
+    text = read_text(path, encoding)
     lines = text.split("\n")
     for start, line in enumerate(lines[:50]):
         for separator in ",;\t|":
-            headings = {_field(cell.strip(' "')) for cell in line.split(separator)}
+            headings = {field_of(cell.strip(' "')) for cell in line.split(separator)}
             if headings & {"user", "asr"} and "id" in headings:
                 body, spaced = io.StringIO("\n".join(lines[start:])), f"{separator} " in line
                 reader = csv.reader(body, delimiter=separator, strict=True, skipinitialspace=spaced)
@@ -103,34 +96,21 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
     )
 
 
-def _columns(header: list[str], place: str) -> dict[int, str]:
-    """What each column holds: a field, "#" for nothing, or "slot:" and a name."""
-    fields = {_field(heading) for heading in header}
-    if len([heading for heading in header if _field(heading) == "id"]) > 1:  # then a bare "id" numbers the rows
-        header = ["#" if heading.strip().lower() == "id" else heading for heading in header]
-    columns = {}
-    for number, heading in enumerate(map(str.strip, header)):
-        if heading.lower() == "split":
-            raise ValueError(f"{place}: splits go in files of their own (train.csv, test.csv), not in a column")
-        ignored = heading.startswith("#") or fields & {"state", "informs"}
-        if ignored and not _field(heading) and heading.lower().startswith(("system", "request")):
-            raise ValueError(f"{place}: the column {heading!r} would be ignored; rename it, or put # before its name")
-        if heading or (number == 0 and len(header) > 1):  # pandas leaves its index without a heading
-            columns[number] = _field(heading) or ("#" if ignored or not heading else f"slot:{heading}")
-    named = [field.lower() for field in columns.values() if field != "#"]
-    for field in named:
-        if named.count(field) > 1:
-            raise ValueError(f"{place}: two columns hold {field.removeprefix('slot:')!r}")
-    if not any(field in ("state", "informs") or field.startswith("slot:") for field in named):
-        raise ValueError(f"{place}: no 'state' column, and no column for any slot")
-    return columns
-
-
 def _unescape(cell: str) -> str:
     return cell[1:] if re.match("'" + _FORMULA, cell) else cell
 
 
-def _turn(row: dict[str, str]) -> Record:
+def _turn(row: dict[str, str], options: CsvOptions) -> Record:
+    def values(goal: Record) -> Record:
+        return {
+            slot: whole[1] if (whole := _WHOLE_NUMBER.fullmatch(str(cell))) else cell
+            for slot, cell in goal.items()
+            if not _is_placeholder(str(cell)) or (cell and options.lists(slot, str(cell)))
+        }
+
+    for field in ("system", "system_acts", "asr", "state", "informs", "requests"):
+        if field in row and _is_placeholder(row[field]):
+            row[field] = ""
     turn: Record = {"system": row.get("system", ""), "user": row.get("user"), "turn": row.get("turn", "").strip()}
     turn["asr"] = _items(row.get("asr", ""), ";")
     if not turn["user"] and not turn["asr"]:
@@ -139,17 +119,21 @@ def _turn(row: dict[str, str]) -> Record:
     turn["system_acts"] = [_act(item) for item in _items(row.get("system_acts", ""), r"[;\n]|(?<=\)),")]
     for field in ("state", "informs"):
         if field in row:
-            turn[field] = _goal(row[field])
-    if slots := {field.removeprefix("slot:"): cell for field, cell in row.items() if field.startswith("slot:")}:
-        turn["state"] = {slot: cell for slot, cell in slots.items() if cell.strip()}
+            turn[field] = values(_goal(row[field]))
+    if slots := {field.removeprefix(SLOT): cell for field, cell in row.items() if field.startswith(SLOT)}:
+        turn["state"] = values(slots)
     return turn
+
+
+def _is_placeholder(cell: str) -> bool:
+    return cell.strip().lower() in _PLACEHOLDERS
 
 
 def _items(cell: str, separator: str) -> Any:
     if not cell.lstrip().startswith(("[", "{")):
         return [item.strip() for item in re.split(separator, cell) if item.strip()]
     try:
-        return json.loads(cell)
+        return parse_json(cell)
     except ValueError as error:
         raise ValueError(f"{cell!r:.60} is not valid JSON: {error}") from None
 

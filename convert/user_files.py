@@ -9,6 +9,7 @@ import pyarrow
 from pyarrow import parquet
 
 from .json_files import read_json_records
+from .sheet_columns import CsvOptions
 from .spreadsheet import read_csv
 from .woz import from_woz
 
@@ -42,13 +43,13 @@ def find_ontology(*folders: Path) -> Path | None:
     return next(found, None)
 
 
-def read_records(path: Path, csv_labels: str | None = None) -> Iterator[tuple[str, Any]]:
+def read_records(path: Path, csv_options: CsvOptions | None = None) -> Iterator[tuple[str, Any]]:
     """Each dialogue of a file, with its place, in our shape but not yet checked."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise ValueError(f"{path}: cannot read this kind of file; save it as one of {', '.join(SUFFIXES)}")
     if suffix in (".csv", ".tsv"):
-        yield from read_csv(path, csv_labels)
+        yield from read_csv(path, csv_options or CsvOptions())
     elif suffix == ".parquet":
         try:
             rows = parquet.read_table(path).to_pylist()

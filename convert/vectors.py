@@ -1,10 +1,13 @@
-"""Word vectors from GloVe's text format, a spaCy pipeline or a Hub model, as a vocabulary and a table."""
+"""Word vectors from GloVe's text format, a spaCy pipeline or a Hub model, as a vocabulary and a table.
+
+The vocabulary is published with a checkpoint, so no word is ever put in it because the training data has it.
+"""
 
 import hashlib
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,13 +19,10 @@ from tokenizers import Tokenizer, models
 from tqdm.auto import tqdm
 
 GLOVE_840B = "glove.840B.300d"
-COMMON_WORDS = 50_000  # kept beside the training words, so that a checkpoint also knows words it never saw
+COMMON_WORDS = 100_000
 MAX_PIECES = 50_000
 PIECE_VECTOR_SIZE = 128  # doubled for a vocabulary above MAX_PIECES, which is shared among many languages
-MAX_WHOLE_WORDS = 5_000
-RECURRING = 3  # rarer words, such as a customer's name, stay out of a checkpoint's pieces
 _DEVIATION = 0.4
-_WHOLE_WORD_SCORE = -9.0  # a log-probability above that of any two pieces
 _UNKNOWN = "[UNK]"
 
 
@@ -32,22 +32,22 @@ class Vectors(NamedTuple):
     name: str  # fit to publish: no local path
 
 
-def load_vectors(source: str, words: Counter[str]) -> Vectors:
-    """`words` are those of the training text and the ontology."""
+def load_vectors(source: str, words: Collection[str] = ()) -> Vectors:
+    """`words`, those of the data, only tell which scripts of a multilingual vocabulary to keep."""
     import spacy
 
     path = Path(source)
     if source == GLOVE_840B:
-        return _word_table(_glove_rows(_download_glove()), words, source)
+        return _word_table(_glove_rows(_download_glove()), source)
     if path.is_file():
-        return _word_table(_glove_rows(path), words, path.name)
+        return _word_table(_glove_rows(path), path.name)
     if (path / "config.cfg").is_file() or ("/" not in source and spacy.util.is_package(source)):
         nlp = load_spacy(source)
         vectors, name = nlp.vocab.vectors, spacy_name(nlp)
         if not vectors.n_keys:
             raise ValueError(f"the spaCy pipeline {name} has no word vectors; use one that has, such as en_core_web_lg")
-        ranked = sorted(vectors.key2row.items(), key=lambda item: item[1])
-        return _word_table(((nlp.vocab.strings[key], vectors.data[row]) for key, row in ranked), words, name)
+        ranked = vectors.key2row.items()  # the keys come commonest first; the rows are in no order
+        return _word_table(((nlp.vocab.strings[key], vectors.data[row]) for key, row in ranked), name)
     try:
         return _piece_table(source, words)
     except (OSError, ValueError) as error:
@@ -103,12 +103,12 @@ def _glove_rows(path: Path) -> Iterator[tuple[str, Any]]:
         raise ValueError(f"{path}:{line_number or 1}: not a whole file in GloVe's text format: {error}") from None
 
 
-def _word_table(rows: Iterable[tuple[str, Any]], words: Counter[str], name: str) -> Vectors:
+def _word_table(rows: Iterable[tuple[str, Any]], name: str) -> Vectors:
     """`rows` are the commonest first. Text is read in lower case, so a lower-case row beats a capitalised one."""
     kept: dict[str, np.ndarray] = {}
     for word, numbers in rows:
         key = word.lower()
-        if (key in kept and key == word) or (key not in kept and (len(kept) < COMMON_WORDS or key in words)):
+        if (key in kept and key == word) or (key not in kept and len(kept) < COMMON_WORDS):
             try:
                 kept[key] = np.array(numbers, np.float32).astype(np.float16)
             except ValueError as error:
@@ -120,11 +120,8 @@ def _word_table(rows: Iterable[tuple[str, Any]], words: Counter[str], name: str)
     return Vectors(Tokenizer(models.WordLevel(vocabulary, _UNKNOWN)), table, name)
 
 
-def _piece_table(source: str, words: Counter[str]) -> Vectors:
-    """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed.
-
-    A sum only approximates its word, so the data's recurring words are encoded whole, and become pieces too.
-    """
+def _piece_table(source: str, words: Collection[str]) -> Vectors:
+    """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed."""
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(source)
@@ -133,32 +130,25 @@ def _piece_table(source: str, words: Counter[str]) -> Vectors:
     if model["type"] not in ("WordPiece", "Unigram"):
         raise ValueError(f"its vocabulary is {model['type']}, and only WordPiece and Unigram are supported")
     pieces = _choose_pieces(tokenizer.get_vocab(), set(tokenizer.all_special_tokens), words)
-    recurring = sorted(w for w, count in words.most_common(MAX_WHOLE_WORDS) if count >= RECURRING and w.isalpha())
-    spelt = {"".join(piece.removeprefix("##") for piece in tokenizer.tokenize(word)): word for word in recurring}
-    whole = {piece: word for piece, word in spelt.items() if piece not in pieces and tokenizer.unk_token not in piece}
     if model["type"] == "WordPiece":
-        model["vocab"] = {piece: row for row, piece in enumerate([model["unk_token"], *pieces, *whole])}
+        model["vocab"] = {piece: row for row, piece in enumerate([model["unk_token"], *pieces])}
     else:
-        scored = [*(model["vocab"][old] for old in pieces.values()), *([piece, _WHOLE_WORD_SCORE] for piece in whole)]
+        scored = [model["vocab"][old] for old in pieces.values()]
         model["vocab"], model["unk_id"] = [[_UNKNOWN, 0.0], *scored], 0
     description.update(added_tokens=[], post_processor=None, padding=None, truncation=None)
 
     local = sorted((p.name, p.stat().st_mtime_ns) for p in Path(source).glob("*"))
     frame = tokenizer("")["input_ids"]
-    encoded = [
-        _encode(source, local, [[*frame[:1], piece, *frame[1:]] for piece in pieces.values()]),
-        *([_encode(source, local, tokenizer(list(whole.values()))["input_ids"])] if whole else []),
-    ]
-    centred = np.concatenate(encoded).astype(np.float64)
-    centred -= centred[: len(pieces)].mean(0)
-    axes = np.linalg.eigh(centred[: len(pieces)].T @ centred[: len(pieces)]).eigenvectors[:, ::-1]
+    encoded = _encode(source, local, [[*frame[:1], piece, *frame[1:]] for piece in pieces.values()])
+    centred = encoded - encoded.mean(0, dtype=np.float64)
+    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
     reduced = centred @ axes[:, : PIECE_VECTOR_SIZE * (2 if len(tokenizer) > MAX_PIECES else 1)]
     reduced *= _DEVIATION / np.sqrt((reduced**2).mean(1, keepdims=True))
     table = np.concatenate([np.zeros_like(reduced[:1]), reduced]).astype(np.float16)
     return Vectors(Tokenizer.from_str(json.dumps(description)), table, Path(source).resolve().name if local else source)
 
 
-def _choose_pieces(vocabulary: dict[str, int], special: set[str], words: Counter[str]) -> dict[str, int]:
+def _choose_pieces(vocabulary: dict[str, int], special: set[str], words: Collection[str]) -> dict[str, int]:
     """Lower-case pieces, commonest first. A large vocabulary is cut to the scripts that the data is written in."""
 
     def script(char: str) -> str:

@@ -1,17 +1,16 @@
-"""Writes and uploads whole checkpoints; the stock methods of transformers leave out the processor and the pipeline."""
+"""Reads and writes whole checkpoints; the stock methods of transformers leave out the processor and the pipeline."""
 
 import copy
+import hashlib
 import html
+import json
 import os
 import re
-import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from huggingface_hub import HfApi, get_token
-from huggingface_hub.utils import validate_repo_id
 from safetensors.torch import save
 from transformers.utils import cached_file
 
@@ -29,6 +28,9 @@ AUTO_MAP = {
     "AutoProcessor": "processing_sim.SimProcessor",
 }
 _HUB_OPTIONS = ("cache_dir", "force_download", "token", "revision", "local_files_only", "subfolder")
+_MARK = "processor_config.json"  # written first: it shows that even a half-saved folder is ours
+# The ontology and the card are left out, because any will do and users edit them.
+_BELONG_TOGETHER = ("model.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json", "tagger.msgpack")
 _SHOWN = 8
 
 
@@ -43,79 +45,72 @@ def find_file(source: str | os.PathLike[str], name: str, kwargs: dict[str, Any])
     return Path(path)
 
 
+def read_checked(source: str | os.PathLike[str], name: str, config: Any, kwargs: dict[str, Any]) -> bytes:
+    """A file's content, which must be what was saved with `config`. Formats 1 and 2 recorded no digests."""
+    content = find_file(source, name, kwargs).read_bytes()
+    if name in (config.digests or {}) and hashlib.sha256(content).hexdigest() != config.digests[name]:
+        raise ValueError(f"{source}: {name} is damaged, or comes from another save than config.json; copy it again")
+    return content
+
+
 def read_card(source: str | os.PathLike[str], kwargs: dict[str, Any]) -> str:
+    """Tracking does not need the card, so bytes that are not UTF-8 are kept, and refused only by a save."""
     path = cached_file(source, "README.md", _raise_exceptions_for_missing_entries=False, **hub_options(kwargs))
-    return Path(path).read_text(encoding="utf-8") if path else ""
+    return Path(path).read_text(encoding="utf-8-sig", errors="surrogateescape") if path else ""
 
 
-def save_code(config: Any, folder: Path) -> None:
-    """The code, and the config.json that points to it."""
-    for path in Path(__file__).parent.glob("*.py"):
-        if path.name != "__init__.py":
-            shutil.copyfile(path, folder / path.name)
+def code_files() -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in Path(__file__).parent.glob("*.py") if path.name != "__init__.py"}
+
+
+def with_config(files: dict[str, bytes], config: Any) -> dict[str, bytes]:
+    """Adds the code, and the config.json that points to it and vouches for the files that belong together."""
     config = copy.deepcopy(config)
     config.auto_map, config.architectures = AUTO_MAP, ["SimModel"]
     config.custom_pipelines = {TASK: {"impl": "pipeline_sim.SimPipeline", "pt": ["AutoModel"], "type": "text"}}
-    config.to_json_file(folder / "config.json")
+    digests = {name: hashlib.sha256(files[name]).hexdigest() for name in _BELONG_TOGETHER if name in files}
+    config.digests = {**(config.digests or {}), **digests}
+    return {**files, **code_files(), "config.json": config.to_json_string().encode()}
 
 
-def save_checkpoint(
-    model: Any, processor: Any, destination: str | os.PathLike[str], repo_id: str = ".", **options: Any
-) -> None:
+def checkpoint_files(model: Any, processor: Any, repo_id: str = ".", revision: str | None = None) -> dict[str, bytes]:
+    weights = {key: value.detach().cpu().clone() for key, value in model.state_dict().items()}
+    files = {**processor.files(), "model.safetensors": save(weights, {"format": "pt"})}
+    if stray := re.search("[\udc80-\udcff]", model.card):
+        line = model.card.count("\n", 0, stray.start()) + 1
+        raise ValueError(f"the checkpoint's README.md is not UTF-8 text, at line {line}: save it as UTF-8")
+    if model.card:
+        files["README.md"] = _fill_card(model.card, processor.ontology, repo_id, revision).encode()
+    return with_config(files, model.config)
+
+
+def refuse_to_replace_others(folder: Path, names: Iterable[str]) -> None:
+    """A checkpoint may replace a checkpoint, but no file of the user's that happens to have the same name."""
+    try:
+        holds_checkpoint = json.loads((folder / _MARK).read_bytes())["processor_class"] == "SimProcessor"
+    except (OSError, ValueError, KeyError, TypeError):
+        holds_checkpoint = False
+    if not holds_checkpoint and (taken := sorted(name for name in names if (folder / name).exists())):
+        raise ValueError(
+            f"{folder} holds no checkpoint, and saving one would replace its {', '.join(taken)}: "
+            "move that away, or choose another folder"
+        )
+
+
+def write_folder(files: Mapping[str, bytes], destination: str | os.PathLike[str]) -> None:
     """However it is interrupted, the folder is left with the old checkpoint, the new one, or none that loads."""
-    if options.get("push_to_hub"):
-        raise ValueError("save_pretrained does not upload: call push_to_hub")
     folder = Path(destination)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as name:
-        staging = Path(name)
-        processor.save_pretrained(staging)
-        weights = {key: value.detach().cpu().clone() for key, value in model.state_dict().items()}
-        (staging / "model.safetensors").write_bytes(save(weights, {"format": "pt"}))
-        if model.card:
-            (staging / "README.md").write_text(_fill_card(model.card, processor.ontology, repo_id), encoding="utf-8")
-        (folder / "config.json").unlink(missing_ok=True)
-        for path in sorted(staging.iterdir(), key=lambda path: path.name == "config.json"):
-            path.replace(folder / path.name)
-
-
-def require_token(token: str | bool | None, repo_id: str) -> None:
-    """What can be known of an upload without the network."""
-    validate_repo_id(repo_id)
-    if not isinstance(token, str) and not get_token():
-        raise ValueError("no Hugging Face token: run `hf auth login` or set HF_TOKEN")
-
-
-def upload_checkpoint(model: Any, processor: Any, repo_id: str, **options: Any) -> Any:
-    # A fresh copy, so that nothing else in the user's folder is published.
-    with tempfile.TemporaryDirectory() as folder:
-
-        def write(full_name: str) -> Path:
-            save_checkpoint(model, processor, folder, full_name)
-            return Path(folder)
-
-        return upload_folder(repo_id, write, "model", **options)
-
-
-def upload_folder(
-    repo_id: str,
-    write: Callable[[str], Path],
-    repo_type: str,
-    private: bool | None = None,
-    token: str | bool | None = None,
-    revision: str | None = None,
-    **options: Any,
-) -> Any:
-    """`write` is given the repository's full name, and returns the folder to upload."""
-    require_token(token, repo_id)
-    hub = HfApi(token=token)
-    repo_id = hub.create_repo(repo_id, repo_type=repo_type, private=private, exist_ok=True).repo_id
-    if private and not hub.repo_info(repo_id, repo_type=repo_type).private:
-        raise ValueError(f"{repo_id} already exists and is public: make it private first, or choose another name")
-    if revision and revision != "main" and not revision.startswith("refs/"):
-        hub.create_branch(repo_id, repo_type=repo_type, branch=revision, exist_ok=True)
-    folder = write(repo_id)
-    return hub.upload_folder(repo_id=repo_id, repo_type=repo_type, folder_path=folder, revision=revision, **options)
+    refuse_to_replace_others(folder, files)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
+            for name, content in files.items():
+                Path(staging, name).write_bytes(content)
+            (folder / "config.json").unlink(missing_ok=True)
+            for name in sorted(files, key=lambda name: (name == "config.json", name != _MARK)):
+                Path(staging, name).replace(folder / name)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot save the checkpoint in {folder}: {error.strerror or error}") from None
 
 
 def markdown_text(text: str) -> str:
@@ -124,7 +119,7 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]()|~$:@!]", lambda match: f"&#{ord(match[0])};", escaped)
 
 
-def _fill_card(card: str, ontology: Ontology, repo_id: str) -> str:
+def _fill_card(card: str, ontology: Ontology, repo_id: str, revision: str | None) -> str:
     """Brings up to date the parts of a card that saving can change: where the checkpoint is, and its ontology."""
     lines = ["| Slot | Values | For example |", "|---|---|---|"]
     for slot, values in list(ontology.informable.items())[: 5 * _SHOWN]:
@@ -133,4 +128,6 @@ def _fill_card(card: str, ontology: Ontology, repo_id: str) -> str:
     lines += ["", f"{len(ontology.informable)} informable slots in all. Requestable: {requestable}."]
     section = "<!-- ontology -->\n\n" + "\n".join(lines) + "\n\n<!-- /ontology -->"
     card = re.sub(r"(?s)<!-- ontology -->.*?<!-- /ontology -->", lambda _: section, card)
+    source = f"model=checkpoint, revision={json.dumps(revision)}, " if revision else "model=checkpoint, "
+    card = re.sub(r'model=checkpoint, (revision=".*?", )?', lambda _: source, card)
     return re.sub(r'(?m)^checkpoint = ".*"', lambda _: f'checkpoint = "{repo_id}"', card)

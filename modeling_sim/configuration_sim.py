@@ -16,6 +16,8 @@ class SimConfig(PretrainedConfig):
     scorer: str = "pair"
     vectors_name: str = ""
     tagger_name: str = ""
+    digests: dict[str, str] | None = None  # SHA-256 of the files that were saved with this config
+    vocabulary_from_data: bool = True  # as it was in the releases that did not write this field
     vector_size: int = 300
     hidden_size: int = 125
     dropout: float = 0.1

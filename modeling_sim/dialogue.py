@@ -128,6 +128,10 @@ def is_message(item: Any) -> bool:
     return isinstance(item, Mapping) and "role" in item
 
 
+def is_lone_turn(item: Any) -> bool:
+    return isinstance(item, Mapping) and "turns" not in item and "messages" not in item
+
+
 def read_dialogue(dialogue: Any) -> list[Turn]:
     """The turns of a string, a `{"turns": [...]}` record, a lone turn, or a list of role/content messages."""
     if isinstance(dialogue, Mapping) and "turns" in dialogue:
@@ -195,6 +199,9 @@ def _read_goal(goal: Any, field: str) -> dict[str, str] | None:
         items = [(item["slot"], item["value"]) for item in goal]
     else:
         raise ValueError(f"{field} must be an object from slot to value, not {describe(goal)}")
+    slots = [read_label(slot, "a slot").casefold() for slot, _ in items]
+    if len(set(slots)) < len(slots):
+        raise ValueError(f"{field} gives the slot {max(slots, key=slots.count)!r} twice")
     return {
         read_label(slot, "a slot"): text
         for slot, value in items

@@ -37,6 +37,9 @@ class Lexicon:
         self.blank = bytes(4 * self.size)
         self.look_up = lru_cache(CACHED_WORDS)(self._look_up)
 
+    def __reduce__(self) -> tuple[type, tuple[Tokenizer, np.ndarray]]:
+        return type(self), (self.pieces, self.table)  # without the cache, which holds users' words
+
     def _look_up(self, word: str) -> tuple[bytes, bool]:
         """A word's vector, and whether the table holds the word whole. Bytes, because joining them is fast."""
         rows = self.pieces.encode(word, add_special_tokens=False).ids or [0]

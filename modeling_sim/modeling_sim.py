@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .checkpoint import read_card, save_checkpoint, upload_checkpoint
+from .checkpoint import checkpoint_files, read_card, read_checked, write_folder
 from .configuration_sim import SimConfig
 from .layers import Scores
 from .mention_scorer import MentionScorer
 from .pair_scorer import PairScorer
 from .processing_sim import ONTOLOGY_PREFIX, SimProcessor
+from .uploading import upload_checkpoint
 
 _TURN_LOSS_WEIGHT = 0.3  # beside a loss on the belief, which is what gets scored
 
@@ -65,6 +67,7 @@ class SimModel(PreTrainedModel):
         `labels` has the same shape, with 1 for what a turn informs or requests. For whole dialogues, longest first and
         interleaved (`step_sizes[i]` of them have a turn i), `state_labels` [turns, slots] adds a loss on the belief.
         """
+        inputs = {name: part.to(self.dtype) if part.is_floating_point() else part for name, part in inputs.items()}
         names = [name for name in inputs if name.startswith(ONTOLOGY_PREFIX)]
         ontology_inputs = {name.removeprefix(ONTOLOGY_PREFIX): inputs.pop(name) for name in names}
         goal_cells, empty_belief = ontology_inputs.pop("goal_cells"), ontology_inputs.pop("empty_belief")
@@ -93,16 +96,25 @@ class SimModel(PreTrainedModel):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         source = pretrained_model_name_or_path
-        model, report = super().from_pretrained(source, *args, **{**kwargs, "output_loading_info": True})
-        if wrong := sorted({*report["missing_keys"], *report["unexpected_keys"]}):
-            raise ValueError(f"{source}: the weights do not fit config.json: {', '.join(wrong)}")
+        # Mapped weights would change, or vanish, when someone copies another checkpoint over this one.
+        options = {"disable_mmap": True, "ignore_mismatched_sizes": True, "output_loading_info": True}
+        try:
+            model, report = super().from_pretrained(source, *args, **{**kwargs, **options})
+        except SafetensorError as error:
+            raise ValueError(f"{source}: model.safetensors is damaged: {error}") from None
+        read_checked(source, "model.safetensors", model.config, kwargs)
+        misshapen = (name for name, *_ in report["mismatched_keys"])
+        if wrong := sorted({*report["missing_keys"], *report["unexpected_keys"], *misshapen}):
+            raise ValueError(f"{source}: the weights do not fit config.json, at {wrong[0]} and {len(wrong) - 1} more")
         model.processor = SimProcessor.from_pretrained(source, **{**kwargs, "config": model.config})
         model.card = read_card(source, kwargs)
         return (model, report) if kwargs.get("output_loading_info") else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], ontology: Any = None, **options: Any) -> None:
         """Write a whole checkpoint: weights, processor, code and card. `ontology` replaces the one it tracks."""
-        save_checkpoint(self, self._processor_for(ontology), save_directory, **options)
+        if options.get("push_to_hub"):
+            raise ValueError("save_pretrained does not upload: call push_to_hub")
+        write_folder(checkpoint_files(self, self._processor_for(ontology)), save_directory)
 
     def push_to_hub(self, repo_id: str, ontology: Any = None, **options: Any) -> Any:
         """Upload a whole checkpoint. Options: `private`, `token`, `revision`, `commit_message`, `create_pr`."""

@@ -5,7 +5,8 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from difflib import get_close_matches
 from functools import cached_property
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .dialogue import describe, read_label, read_list, refuse_misspelt_keys
+from .dialogue import describe, read_label, read_list
 
 DONTCARE = "dontcare"
 MAX_VALUES = 200_000
@@ -38,7 +39,7 @@ class Pair(NamedTuple):
 def label_key(label: str) -> str:
     """Labels that differ only in case or blanks share a key."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    if key.endswith(".0") and key[:-2].isdigit():  # a whole number, as spreadsheets write it
+    if key.endswith(".0") and key[:-2].removeprefix("-").isdigit():  # a whole number, as spreadsheets write it
         return key[:-2]
     return DONTCARE if key in _DONTCARE_SPELLINGS else key
 
@@ -58,7 +59,7 @@ class Ontology:
     def __init__(self, content: Any) -> None:
         if not isinstance(content, Mapping):
             raise ValueError(f"an ontology must be an object, not {describe(content)}")
-        refuse_misspelt_keys(content, ("informable", "requestable", "aliases", "slot_aliases"))
+        _refuse_unknown_keys(content, ("informable", "requestable", "aliases", "slot_aliases"), "an ontology")
         informable = content.get("informable")
         if not isinstance(informable, Mapping):
             raise ValueError("an ontology needs 'informable': an object from each slot to its list of values")
@@ -75,14 +76,19 @@ class Ontology:
             raise ValueError("the ontology has no informable slot")
 
         self._slots = _spellings(listed, "a slot")
+        if len(self._slots) < len(listed):
+            keys = [label_key(str(slot)) for slot in listed]
+            raise ValueError(f"the slot {max(keys, key=keys.count)!r} is repeated")
         self._requests = _spellings(requestable, "a requestable slot")
         self._values: dict[str, dict[str, str]] = {slot: {DONTCARE: DONTCARE} for slot in self._slots.values()}
         for slot, values in listed.items():
             _spellings(values, f"a value of {slot!r}", self._values[self.slot(read_label(slot, "a slot"))])
         self.informable = {slot: list(values.values())[1:] for slot, values in self._values.items()}
         self.requestable = list(self._requests.values())
-        self.aliases = self._read_aliases(content.get("aliases") or {})
-        self.slot_aliases = self._read_slot_aliases(content.get("slot_aliases") or {})
+        with _within("'aliases'"):
+            self.aliases = self._read_aliases(content.get("aliases") or {})
+        with _within("'slot_aliases'"):
+            self.slot_aliases = self._read_slot_aliases(content.get("slot_aliases") or {})
         self._lay_out()
 
     @classmethod
@@ -91,10 +97,8 @@ class Ontology:
         if not isinstance(source, str | os.PathLike):
             return cls(ontology_content(source))
         content = ontology_content(source)
-        try:
+        with _within(str(source)):
             return cls(content)
-        except ValueError as error:
-            raise ValueError(f"{source}: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
         aliases = {key: getattr(self, key) for key in ("aliases", "slot_aliases") if getattr(self, key)}
@@ -110,6 +114,16 @@ class Ontology:
 
     def value(self, slot: str, value: str) -> str:
         return _look_up(value, self._values[slot], f"a value of {slot!r}")
+
+    def find_slot(self, name: str) -> str | None:
+        """The ontology's spelling of a slot, or None. Unlike an error's search for the nearest, this is quick."""
+        return self._slots.get(label_key(name))
+
+    def find_request(self, name: str) -> str | None:
+        return self._requests.get(label_key(name))
+
+    def find_value(self, slot: str, value: str) -> str | None:
+        return self._values.get(slot, {}).get(label_key(value))
 
     def spellings(self, slot: str, value: str) -> list[str]:
         return [value, *self.aliases.get(slot, {}).get(value, ())]
@@ -136,7 +150,7 @@ class Ontology:
 
     def _read_aliases(self, aliases: Any) -> dict[str, dict[str, list[str]]]:
         if not isinstance(aliases, Mapping) or not all(isinstance(entry, Mapping) for entry in aliases.values()):
-            raise ValueError("'aliases' must look like {slot: {value: [other names]}}")
+            raise ValueError("it must look like {slot: {value: [other names]}}")
         result: dict[str, dict[str, list[str]]] = {}
         for name, entry in aliases.items():
             slot = self.slot(read_label(name, "a slot"))
@@ -148,7 +162,7 @@ class Ontology:
 
     def _read_slot_aliases(self, aliases: Any) -> dict[str, list[str]]:
         if not isinstance(aliases, Mapping):
-            raise ValueError("'slot_aliases' must look like {slot: [other names]}")
+            raise ValueError("it must look like {slot: [other names]}")
         result = {}
         for name, others in aliases.items():
             slot = _look_up(read_label(name, "a slot"), self._requests | self._slots, "a slot")
@@ -181,9 +195,32 @@ def ontology_content(source: Any) -> Any:
     if not isinstance(source, str | os.PathLike):
         return source.to_dict() if hasattr(source, "to_dict") else source
     try:
-        return json.loads(Path(source).read_bytes())
+        return json.loads(Path(source).read_bytes(), object_pairs_hook=_without_repeats)
     except ValueError as error:
         raise ValueError(f"{source}: not valid JSON: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key {key!r} is repeated")
+    return dict(pairs)
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
+def _refuse_unknown_keys(content: Mapping[str, Any], known: tuple[str, ...], owner: str) -> None:
+    for key in content:
+        if key not in known:
+            meant = get_close_matches(str(key).strip().lower(), known, 1)
+            advice = f"did you mean {meant[0]!r}?" if meant else f"it may have {', '.join(map(repr, known))}"
+            raise ValueError(f"{owner} has the unknown key {key!r}; {advice}")
 
 
 def _check_size(size: int, limit: int, things: str) -> None:

@@ -1,15 +1,17 @@
 """The `dialogue-state-tracking` pipeline."""
 
 import json
+import multiprocessing
 import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import torch
 from transformers import Pipeline
 
-from .dialogue import Turn, describe, is_message, read_dialogue
+from .dialogue import Turn, describe, is_lone_turn, is_message, read_dialogue
 from .ontology import ontology_content
 from .session import Session
 from .tracking import BATCH_SIZE, Result, Tracker
@@ -39,7 +41,20 @@ class SimPipeline(Pipeline):
             kwargs.setdefault("device", "cpu")
         super().__init__(model.eval(), processor=processor, **kwargs)
         self.backend = backend
-        self._default = Tracker(self.model, processor, backend)
+        self._start()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_default", "_trackers", "_lock")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        # A forked worker has none of its parent's OpenMP threads, and would wait for them for ever.
+        if multiprocessing.parent_process() and multiprocessing.get_start_method() == "fork":
+            torch.set_num_threads(1)
+        self._start()
+
+    def _start(self) -> None:
+        self._default = Tracker(self.model, self.processor, self.backend)
         self._trackers: OrderedDict[str, Tracker] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -91,6 +106,11 @@ class SimPipeline(Pipeline):
         dialogues: list[list[Turn]] = []
         try:
             for dialogue in inputs:
+                if is_lone_turn(dialogue):
+                    raise ValueError(
+                        'a list of turns is ambiguous: write {"turns": [...]} for one dialogue, and a list of those '
+                        "for several"
+                    )
                 dialogues.append(read_dialogue(dialogue))
         except ValueError as error:
             raise ValueError(f"dialogue {len(dialogues) + 1}, {error}") from None

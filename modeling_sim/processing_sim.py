@@ -2,9 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from safetensors import numpy as safetensors
 from tokenizers import Tokenizer
 from transformers import BatchFeature, ProcessorMixin
 
-from .checkpoint import AUTO_MAP, find_file, hub_options, save_code
+from .checkpoint import AUTO_MAP, find_file, hub_options, read_checked, with_config, write_folder
 from .configuration_sim import SimConfig
 from .dialogue import Turn, read_dialogue
 from .lexicon import Lexicon
@@ -26,8 +25,17 @@ ONTOLOGY_PREFIX = "ontology_"
 
 
 class SimProcessor(ProcessorMixin):
-    def __init__(self, config: SimConfig, lexicon: Lexicon, ontology: Ontology, tagger: Tagger | None = None) -> None:
+    def __init__(
+        self,
+        config: SimConfig,
+        lexicon: Lexicon,
+        ontology: Ontology,
+        tagger: Tagger | None = None,
+        labelled_slots: Sequence[str] = (),
+    ) -> None:
+        """`labelled_slots` are those whose values were gathered from training labels."""
         super().__init__()
+        self.labelled_slots = list(labelled_slots)
         self.config, self.lexicon, self.tagger = config, lexicon, tagger
         self.ontology = ontology.with_number_words() if config.number_words else ontology
 
@@ -42,11 +50,16 @@ class SimProcessor(ProcessorMixin):
             raise ValueError("the processor needs at least one turn")
         return BatchFeature(self.batch(self.featurizer.featurize(checked)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.config, self.lexicon, self.ontology, self.tagger, self.labelled_slots)
+
     def __repr__(self) -> str:
         return f"SimProcessor({len(self.ontology.informable)} slots, {len(self.ontology.pairs)} pairs)"
 
     def with_ontology(self, ontology: Any) -> "SimProcessor":
-        return type(self)(self.config, self.lexicon, Ontology.load(ontology), self.tagger)
+        other = Ontology.load(ontology)
+        labelled = [s for s in self.labelled_slots if {*self.ontology.informable[s]} <= {*other.informable.get(s, ())}]
+        return type(self)(self.config, self.lexicon, other, self.tagger, labelled)
 
     @cached_property
     def featurizer(self) -> Any:
@@ -80,33 +93,40 @@ class SimProcessor(ProcessorMixin):
             "processor_class": type(self).__name__,
             "auto_map": {"AutoProcessor": AUTO_MAP["AutoProcessor"]},
             "format_version": self.config.format_version,
+            "labelled_slots": self.labelled_slots,
         }
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **_: Any) -> None:
-        folder = Path(save_directory)
-        folder.mkdir(parents=True, exist_ok=True)
-        save_code(self.config, folder)
-        files = {
+        write_folder(with_config(self.files(), self.config), save_directory)
+
+    def files(self) -> dict[str, bytes]:
+        return {
             "processor_config.json": json.dumps(self.to_dict(), indent=2).encode(),
             "ontology.json": json.dumps(self.ontology.to_dict(), indent=1, ensure_ascii=False).encode(),
             "vocabulary.json": self.lexicon.pieces.to_str().encode(),
             "vectors.safetensors": safetensors.save({"vectors": self.lexicon.table}),
             **(self.tagger.files if self.tagger else {}),
         }
-        for name, content in files.items():
-            (folder / name).write_bytes(content)
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "SimProcessor":
-        def find(name: str) -> Path:
-            return find_file(pretrained_model_name_or_path, name, kwargs)
+        source = pretrained_model_name_or_path
+        find_file(source, "config.json", kwargs)  # written last: without it the folder is no checkpoint
+        config = kwargs.get("config") or SimConfig.from_pretrained(source, **hub_options(kwargs))
 
-        find("config.json")  # written last: without it the folder is no checkpoint
-        config = kwargs.get("config") or SimConfig.from_pretrained(pretrained_model_name_or_path, **hub_options(kwargs))
-        pieces = Tokenizer.from_file(str(find("vocabulary.json")))
-        lexicon = Lexicon(pieces, safetensors.load_file(find("vectors.safetensors"))["vectors"])
-        tagger = Tagger({name: find(name).read_bytes() for name in TAGGER_FILES}) if config.scorer == "pair" else None
-        return cls(config, lexicon, Ontology.load(find("ontology.json")), tagger)
+        def read(name: str, parse: Callable[[bytes], Any] = bytes) -> Any:
+            content = read_checked(source, name, config, kwargs)
+            try:
+                return parse(content)
+            except Exception as error:  # tokenizers raises nothing narrower
+                raise ValueError(f"{source}: {name} is damaged: {error}") from None
+
+        pieces, vectors = read("vocabulary.json", Tokenizer.from_buffer), read("vectors.safetensors", safetensors.load)
+        tagger = Tagger({name: read(name) for name in TAGGER_FILES}) if config.scorer == "pair" else None
+        ontology = Ontology.load(find_file(source, "ontology.json", kwargs))
+        labelled = read("processor_config.json", json.loads).get("labelled_slots", ())
+        labelled = [slot for slot in labelled if slot in ontology.informable]
+        return cls(config, Lexicon(pieces, vectors["vectors"]), ontology, tagger, labelled)
 
 
 def as_tensors(arrays: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import warnings
 from typing import Any
 
 from .dialogue import read_inputs, read_label
@@ -23,8 +24,12 @@ class Session:
         self._lock = threading.Lock()
         self.ontology = tracker.ontology
         self._belief = self.ontology.empty_belief()
+        self.dropped: dict[str, str] = {}  # what the saved session held and the ontology no longer has
         if saved is not None:
             self._restore(saved)
+        if self.dropped:
+            slots = ", ".join(map(repr, self.dropped))
+            warnings.warn(f"resumed without {slots}, whose value has left the ontology; see .dropped", stacklevel=3)
 
     @property
     def state(self) -> dict[str, str]:
@@ -79,13 +84,18 @@ class Session:
             for slot, entries in content["belief"].items():
                 if not all(0 < probability <= 1.001 for _, probability in entries):
                     raise ValueError(f"the belief for {slot!r} is not a list of probabilities")
-                # The ontology may have changed since: rivals that it lost are dropped, a held value is an error.
-                held = max(entries, key=lambda entry: entry[1])[0]
-                if held is not None:
-                    self.set(slot, held)
-                if (slot, held) in self.ontology.cells:
-                    self._assign(slot, {v: p for v, p in entries if (slot, v) in self.ontology.cells})
+                self._restore_slot(slot, entries)
         except ValueError as error:
             raise ValueError(f"cannot resume the saved session: {error}") from None
         except (KeyError, TypeError, AttributeError):
             raise ValueError("cannot resume the saved session: it is not the text that Session.save() gave") from None
+
+    def _restore_slot(self, name: str, entries: list[tuple[str | None, float]]) -> None:
+        """The ontology may have changed since the session was saved, and lost the slot or some of its values."""
+        slot = self.ontology.find_slot(name) or ""
+        held = max(entries, key=lambda entry: entry[1])[0]
+        if held is not None and not self.ontology.find_value(slot, held):
+            self.dropped[name] = held
+        elif slot:
+            spelt = [(value and self.ontology.find_value(slot, value), value, p) for value, p in entries]
+            self._assign(slot, {now: p for now, before, p in spelt if now or before is None})

@@ -1,7 +1,9 @@
 """A spaCy pipeline that travels inside a checkpoint, without pickle."""
 
 import json
+import re
 import threading
+from bisect import bisect
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,6 +11,9 @@ from typing import Any, NamedTuple
 POS_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SPACE SYM VERB X".split()  # noqa: SIM905
 TAGGER_FILES = ("tagger.json", "tagger.msgpack", "TAGGER_LICENSE")
 _POS_IDS = {tag: number for number, tag in enumerate(POS_TAGS, 1)}
+# spaCy's tokenizer takes quadratic time in a stretch without blanks, so a long one gets a blank now and then.
+_LONG_STRETCH = re.compile(r"(?<!\S)\S{101,}")
+_STRETCH_PIECE = 32
 
 
 class Token(NamedTuple):
@@ -25,6 +30,9 @@ class Tagger:
         self._settings = json.loads(files["tagger.json"])
         self.entity_ids = {label: number for number, label in enumerate(self._settings["entities"], 1)}
         self._lock = threading.Lock()  # memory zones are not thread-safe
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, bytes]]]:
+        return type(self), (self.files,)
 
     @classmethod
     def from_spacy(cls, nlp: Any) -> "Tagger":
@@ -50,20 +58,27 @@ class Tagger:
         return spacy.util.load_model_from_config(config, auto_fill=True).from_bytes(self.files["tagger.msgpack"])
 
     def tag(self, texts: Sequence[str]) -> list[list[Token]]:
+        prepared = list(map(_prepare, texts))
         with self._lock, self._nlp.memory_zone():
+            docs = self._nlp.pipe((text for text, _ in prepared), batch_size=256)
             return [
-                [
-                    Token(t.text, t.lemma_.lower(), _POS_IDS.get(t.pos_, 0), self.entity_ids.get(t.ent_type_, 0), t.idx)
-                    for t in doc
-                    if not t.is_space
-                ]
-                for doc in self._nlp.pipe(map(_encodable, texts), batch_size=256)
+                [self._token(word, blanks) for word in doc if not word.is_space]
+                for doc, (_, blanks) in zip(docs, prepared, strict=True)
             ]
 
     def split(self, texts: Sequence[str]) -> list[list[str]]:
         with self._lock, self._nlp.memory_zone():
-            return [[t.lower_ for t in self._nlp.make_doc(_encodable(text)) if not t.is_space] for text in texts]
+            return [[t.lower_ for t in self._nlp.make_doc(_prepare(text)[0]) if not t.is_space] for text in texts]
+
+    def _token(self, word: Any, blanks: list[int]) -> Token:
+        tags = _POS_IDS.get(word.pos_, 0), self.entity_ids.get(word.ent_type_, 0)
+        return Token(word.text, word.lemma_.lower(), *tags, word.idx - bisect(blanks, word.idx))
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _prepare(text: str) -> tuple[str, list[int]]:
+    """Text that spaCy can read quickly, and the positions in it of the blanks that were put in."""
+    text = text.encode(errors="replace").decode()
+    stretches = (match.span() for match in _LONG_STRETCH.finditer(text))
+    cuts = [cut for start, end in stretches for cut in range(start + _STRETCH_PIECE, end, _STRETCH_PIECE)]
+    pieces = (text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True))
+    return " ".join(pieces), [cut + number for number, cut in enumerate(cuts)]

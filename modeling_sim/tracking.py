@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from itertools import chain
 from typing import Any
 
@@ -26,7 +27,8 @@ class Tracker:
     """A model bound to one ontology, which is encoded once. It holds no dialogue's state, so threads can share it."""
 
     def __init__(self, model: Any, processor: Any, backend: str = "torch") -> None:
-        self.model = model
+        # Beliefs are products of many small numbers, which half precision loses.
+        self.model = model = model if model.dtype == torch.float32 else deepcopy(model).float()
         self._confidence = calibrator(model.config)
         self.ontology, self.featurizer = processor.ontology, processor.featurizer
         self._device = model.device

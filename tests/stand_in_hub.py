@@ -8,6 +8,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+from huggingface_hub import RepoCard
+
 TOKEN = "hf_stand_in"
 
 
@@ -25,6 +27,24 @@ class StandInHub(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+
+def card_errors(text):
+    """The Hub's rules for metadata: bare ISO 639 codes, repository names, and the fields of a result."""
+    data = RepoCard(text).data.to_dict()
+    repository = r"(\w[\w.-]*/)?\w[\w.-]*"
+    rules = {"language": "[a-z]{2,3}|code|multilingual", "datasets": repository, "base_model": repository}
+    rules |= {"license": "apache-2.0|mit|cc-by-4.0|cc-by-sa-4.0|other", "language_bcp47": r"[a-z]{2,3}(-\w+)*"}
+    errors = [
+        f'"{field}" with value "{value}" is not valid'
+        for field, rule in rules.items()
+        for value in ([data[field]] if isinstance(data.get(field), str) else data.get(field) or [])
+        if not re.fullmatch(rule, value)
+    ]
+    results = [result for model in data.get("model-index", []) for result in model["results"]]
+    return errors + [
+        "a result lacks a field" for result in results if not {"task", "dataset", "metrics"} <= set(result)
+    ]
 
 
 def commit_id(files):
@@ -54,7 +74,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.command == "POST" and not allowed:
             return self.reply({"error": "Invalid credentials"}, 401)
         if path == "/api/validate-yaml":
-            return self.reply({"errors": [], "warnings": []})
+            errors = card_errors(json.loads(body)["content"])
+            return self.reply({"errors": [{"message": e} for e in errors], "warnings": []}, 400 if errors else 200)
         if path == "/api/repos/create":
             asked = json.loads(body)
             name = f"{asked.get('organization') or 'team'}/{asked['name']}"

@@ -112,7 +112,7 @@ def test_a_failed_upload_leaves_the_checkpoint(quick, hub, tmp_path):
 
 
 def test_a_missing_token_is_found_before_training(quick, tmp_path, monkeypatch):
-    monkeypatch.setattr("modeling_sim.checkpoint.get_token", lambda: None)
+    monkeypatch.setattr("modeling_sim.uploading.get_token", lambda: None)
     assert "no Hugging Face token" in refusal(*quick, "--output-dir", tmp_path / "run", "--push-to-hub", "team/shop")
     assert not (tmp_path / "run").exists()
 

@@ -4,11 +4,12 @@ import math
 import tarfile
 import threading
 import zipfile
-from collections import Counter
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
+import spacy
 from conftest import cli
 
 from convert import dstc2, woz
@@ -117,8 +118,19 @@ def test_glove_plain_gzipped_and_zipped(tmp_path):
     with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
         archive.writestr("v.txt", text)
     for name in ("v.txt", "v.txt.gz", "v.zip"):
-        lexicon = Lexicon(*load_vectors(str(tmp_path / name), Counter())[:2])
+        lexicon = Lexicon(*load_vectors(str(tmp_path / name))[:2])
         assert lexicon.stack(lexicon.look_up(w)[0] for w in ("the", "thai", "zzz")).tolist() == [[1, 2], [5, 6], [0, 0]]
     (tmp_path / "v.txt").write_text(text + "cut 1\n")
     with pytest.raises(ValueError, match="v.txt:5: "):
-        load_vectors(str(tmp_path / "v.txt"), Counter())
+        load_vectors(str(tmp_path / "v.txt"))
+
+
+def test_spacy_vectors_are_cut_by_the_order_of_their_keys(tmp_path, monkeypatch):
+    nlp = spacy.blank("en")
+    nlp.vocab.reset_vectors(shape=(2, 2))
+    nlp.vocab.vectors.add(nlp.vocab.strings.add("the"), vector=np.array([1, 2], "f"), row=1)
+    nlp.vocab.vectors.add(nlp.vocab.strings.add("rare"), vector=np.array([3, 4], "f"), row=0)
+    nlp.to_disk(tmp_path)
+    monkeypatch.setattr("convert.vectors.COMMON_WORDS", 1)
+    vectors = load_vectors(str(tmp_path))
+    assert vectors.table.tolist() == [[0, 0], [1, 2]] and vectors.pieces.token_to_id("the") == 1

@@ -18,6 +18,12 @@ def test_case_blanks_numbers_and_dontcare():
         ({"informable": {"food": [None]}}, "text or a number"),
         ({"informable": {"food": ["thai"]}, "requestible": []}, "did you mean 'requestable'"),
         ({"informable": {"food": ["thai"]}, "aliases": {"food": {"tai": ["x"]}}}, "nearest is 'thai'"),
+        ({"informable": {"food": ["thai"]}, "aliases": {"food": {"greek": ["x"]}}}, "'aliases': 'greek' is not"),
+        ({"informable": {"food": ["thai"]}, "slot_aliases": {"area": ["x"]}}, "'slot_aliases': 'area' is not"),
+        ({"informable": {"food": ["thai"]}, "alias": {}}, "unknown key 'alias'; did you mean 'aliases'"),
+        ({"informable": {"food": ["thai"]}, "multi": ["food"]}, "unknown key 'multi'"),
+        ({"informable": {"food": ["thai"]}, "area": ["north"]}, "unknown key 'area'"),
+        ({"informable": {"food": ["thai"], "Food": ["greek"]}}, "slot 'food' is repeated"),
         ({"informable": {"n": list(range(200_001))}}, "limit is 200,000"),
     ],
 )

@@ -1,8 +1,10 @@
 import ast
 import json
+import re
 import shutil
 import site
 import sys
+import tomllib
 
 import pytest
 from conftest import ROOT, run
@@ -45,3 +47,19 @@ def test_imports_go_one_way(folder, forbidden):
     imported = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
     imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     assert imported and not {name.split(".")[0] for name in imported} & forbidden
+
+
+def test_the_package_needs_no_symbolic_link():
+    assert [path for path in (ROOT / "modeling_sim").rglob("*") if path.is_symlink()] == []
+
+
+def test_every_imported_library_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    required = [*project["dependencies"], *project["optional-dependencies"]["onnx"], "gradio"]
+    declared = {re.match(r"[\w-]+", entry)[0].replace("-", "_") for entry in required}
+    paths = [*(ROOT / "modeling_sim").rglob("*.py"), *(ROOT / "convert").rglob("*.py")]
+    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_text()))]
+    imported = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+    imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names - declared == {"convert"}
+    assert "spacy>=3.8.3" in required

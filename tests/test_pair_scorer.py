@@ -84,3 +84,12 @@ def test_the_tagger_survives_saving(paper_checkpoint):
 
 def test_the_papers_size():
     assert 1.3e6 < SimModel(SimConfig()).num_parameters(only_trainable=True) < 1.6e6
+
+
+def test_a_long_stretch_reaches_spacy_in_pieces_and_keeps_its_positions(paper_checkpoint):
+    tagger, text, lengths = SimProcessor.from_pretrained(paper_checkpoint).tagger, f"so {'!' * 500} thai", []
+    tokenize = tagger._nlp.tokenizer
+    tagger._nlp.tokenizer = lambda text: lengths.extend(map(len, text.split())) or tokenize(text)
+    [tokens] = tagger.tag([text])
+    assert max(lengths) <= 100 and "".join(token.text for token in tokens) == text.replace(" ", "")
+    assert all(text[token.start :].startswith(token.text) for token in tokens)

@@ -1,9 +1,13 @@
+import copy
+import json
+import pickle
+
 import datasets
 import pytest
-from conftest import assert_same
+from conftest import assert_same, run_without_package
 
 from convert.builder import FEATURES, arrow_row
-from modeling_sim import SimPipeline
+from modeling_sim import SimModel, SimPipeline
 
 SHOP = {"informable": {"colour": ["red", "navy blue"], "size": ["small", "large"]}, "requestable": ["price"]}
 
@@ -101,7 +105,50 @@ def test_evidence_is_the_value(tracker):
 def test_onnx_gives_the_same_results(tracker, dialogues, monkeypatch):
     monkeypatch.setattr("torch.get_num_threads", lambda: 2)  # so that batches run on threads
     fast = SimPipeline(tracker.model, backend="onnx", batch_size=8)
-    inputs = [*dialogues, "", "a large red one", {"asr": [{"text": "thai", "score": 0.6}, {"text": "", "score": 0.4}]}]
+    inputs = [
+        *dialogues,
+        "",
+        "a large red one",
+        [{"asr": [{"text": "thai", "score": 0.6}, {"text": "", "score": 0.4}]}],
+    ]
     for ontology in (None, SHOP, {"informable": {"size": ["large"]}}):
         for results, expected in zip(fast(inputs, ontology=ontology), tracker(inputs, ontology=ontology), strict=True):
             assert_same(results, expected)
+
+
+def test_a_list_of_bare_turns_is_refused(tracker):
+    with pytest.raises(ValueError, match='ambiguous: write {"turns"'):
+        tracker([{"user": "thai food"}, {"user": "in the north"}])
+
+
+def test_copies_track_alike(any_tracker, dialogues):
+    for duplicate in (copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))):
+        rebuilt = SimPipeline(duplicate(any_tracker.model), processor=duplicate(any_tracker.processor))
+        assert duplicate(any_tracker)(dialogues) == rebuilt(dialogues) == any_tracker(dialogues)
+
+
+POOL = """
+import json, multiprocessing, torch
+from transformers import pipeline
+
+torch.set_num_threads(2)
+tracker = pipeline("dialogue-state-tracking", model={folder!r}, trust_remote_code=True)
+texts = ["thai food", "well " * 3000 + "greek food"]
+here = tracker(texts)
+with multiprocessing.Pool(2) as pool:
+    print(json.dumps([here, pool.map_async(tracker, texts).get(60)]))
+"""
+
+
+def test_a_pool_of_processes(tuned_checkpoint, tmp_path):
+    here, there = json.loads(run_without_package(POOL.format(folder=str(tuned_checkpoint)), tmp_path, {}))
+    for results, expected in zip(there, here, strict=True):
+        assert_same(results, expected)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float64"])
+def test_other_precisions(checkpoint, any_tracker, dialogues, dtype):
+    model = SimModel.from_pretrained(checkpoint, dtype=dtype)
+    results = zip(SimPipeline(model)(dialogues), any_tracker(dialogues), strict=True)
+    assert sum(ours[-1]["state"] != theirs[-1]["state"] for ours, theirs in results) <= 2
+    assert not model(**model.processor(["thai food"])).logits.isnan().any()

@@ -49,8 +49,17 @@ def test_a_version_1_session_opens(tracker):
     saved = json.dumps({"format_version": 1, "own_ontology": False, "belief": belief})
     assert tracker.session(saved=saved).state == {"food": "thai"}
     assert tracker.session({"informable": {"food": ["sushi", "thai"]}}, saved).state == {"food": "thai"}
-    with pytest.raises(ValueError, match="'thai' is not a value"):
-        tracker.session({"informable": {"food": ["sushi"]}}, saved)
+
+
+@pytest.mark.parametrize("informable", [{"food": ["sushi"], "area": ["North"]}, {"Area": ["north"]}])
+def test_a_session_resumes_without_what_left_the_ontology(tracker, informable):
+    session = tracker.session()
+    session.set("food", "thai")
+    session.set("area", "north")
+    with pytest.warns(UserWarning, match="resumed without 'food'"):
+        resumed = tracker.session({"informable": informable}, session.save())
+    assert resumed.dropped == {"food": "thai"}
+    assert [value.lower() for value in resumed.state.values()] == ["north"]
 
 
 def test_what_cannot_be_resumed(tracker):

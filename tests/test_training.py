@@ -168,3 +168,8 @@ def test_swapping_changes_text_acts_and_labels_together(tracker):
 def test_bad_arguments_stop_before_training(arguments, message, tmp_path):
     assert message in refusal("train", *arguments, "--output-dir", tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_no_turn_budget(quick, tmp_path):
+    cli(*quick, "--set", "turn_budget=0", "--set", "epochs=1", "--output-dir", tmp_path)
+    assert summary(tmp_path)["settings"]["turn_budget"] == 0

@@ -4,8 +4,10 @@ import datasets
 import pytest
 from conftest import cli, refusal, write_jsonl
 
+from convert.sheet_columns import CsvOptions
 from convert.user_files import read_records
-from modeling_sim.training.labels import as_record, read_labelled
+from modeling_sim import Ontology
+from modeling_sim.training.labels import as_record, conform, read_labelled
 
 SHEET = 'dialogue_id,turn,user,food,area,requests\na,1,"thai, café style",thai,,\na,2,north,thai,north,phone\n'
 EXPECTED = [
@@ -19,8 +21,8 @@ EXPECTED = [
 ]
 
 
-def read(path, labels=None):
-    return list(map(as_record, read_labelled(read_records(path, labels))))
+def read(path, labels=None, **options):
+    return list(map(as_record, read_labelled(read_records(path, CsvOptions(labels, **options)))))
 
 
 @pytest.mark.parametrize(
@@ -115,3 +117,73 @@ def test_bad_data_is_named(name, content, message, tmp_path):
 def test_evaluation_never_takes_another_split(paper_checkpoint, tmp_path):
     write_jsonl(tmp_path / "train.jsonl", EXPECTED)
     assert "has no test split" in refusal("evaluate", paper_checkpoint, "--dataset", tmp_path)
+
+
+def states(tmp_path, sheet, *flags, encoding="utf-8"):
+    (tmp_path / "sheet.csv").write_text(sheet, encoding=encoding)
+    cli("convert", "--dataset", tmp_path / "sheet.csv", "--output-dir", tmp_path / "out", "--overwrite", *flags)
+    return [turn["state"] for dialogue in read(tmp_path / "out" / "train.jsonl") for turn in dialogue["turns"]]
+
+
+@pytest.mark.parametrize(
+    "sheet", ["id,user,people\n1,hi,\n1,for 2,2.0\n", "id,user,state\n1,hi,\n1,for 2,people=2.0\n"]
+)
+def test_whole_numbers_as_pandas_writes_them(sheet, tmp_path):
+    assert states(tmp_path, sheet) == [{}, {"people": "2"}]
+
+
+@pytest.mark.parametrize("blank", ["N/A", "-", "none", "nan", "NULL"])
+def test_placeholders_are_blanks_unless_listed(blank, tmp_path):
+    sheet = f"id,user,food,sauce,requests\n1,thai,thai,{blank},{blank}\n"
+    assert states(tmp_path, sheet) == [{"food": "thai"}]
+    assert read(tmp_path / "sheet.csv")[0]["turns"][0]["requests"] == []
+    (tmp_path / "ontology.json").write_text(json.dumps({"informable": {"food": ["thai"], "sauce": [blank]}}))
+    assert states(tmp_path, sheet) == [{"food": "thai", "sauce": blank}]
+
+
+def test_columns_that_may_not_be_slots(tmp_path):
+    sheet = "id,customer_email,user,intent,food\n1,a@example.com,thai please,inform,thai\n"
+    with pytest.raises(SystemExit, match="sheet.csv:1: .*'customer_email', 'intent' .* --csv-slots 'food'"):
+        states(tmp_path, sheet)
+    assert states(tmp_path, sheet, "--csv-slots", "food") == [{"food": "thai"}]
+
+
+def test_a_slot_may_have_the_name_of_a_field(tmp_path):
+    assert states(tmp_path, "id,user,agent,city\n1,Ann in York,Ann,York\n") == [{"agent": "Ann", "city": "York"}]
+    sheet = "id,user,state,notes\n1,in Ohio,Ohio,urgent\n"
+    assert states(tmp_path, sheet, "--csv-slots", "state", "notes") == [{"state": "Ohio", "notes": "urgent"}]
+    with pytest.raises(SystemExit, match="'agent' .* a column named 'system'"):
+        states(tmp_path, "id,agent,user,city\n1,Which city?,York,York\n")
+
+
+def test_an_id_that_comes_back(tmp_path):
+    with pytest.raises(SystemExit, match="sheet.csv:4: the dialogue id '1' was used before"):
+        states(tmp_path, "id,user,food\n1,thai,thai\n2,greek,greek\n1,indian,indian\n")
+
+
+@pytest.mark.parametrize(
+    ("user", "city", "encoding"),
+    [("Chcę jechać do Łódź proszę", "Łódź", "cp1250"), ("a ticket to Łódź", "Łódź", "cp1250"), ("хочу в Омск", "Омск", "cp1251")],
+)  # fmt: skip
+def test_another_code_page_must_be_stated(user, city, encoding, tmp_path):
+    sheet = f"id;user;city\n1;{user};{city}\n"
+    with pytest.raises(SystemExit, match="sheet.csv: the encoding .* --csv-encoding"):
+        states(tmp_path, sheet, encoding=encoding)
+    assert states(tmp_path, sheet, "--csv-encoding", encoding, encoding=encoding) == [{"city": city}]
+
+
+def test_a_repeated_key_is_named(tmp_path):
+    (tmp_path / "data.jsonl").write_text(GOOD + '{"turns": [{"user": "x", "state": {"food": "a", "food": "b"}}]}')
+    convert = ["convert", "--dataset", tmp_path / "data.jsonl", "--output-dir", tmp_path / "out"]
+    assert "data.jsonl:2: the key 'food' is repeated" in refusal(*convert)
+    (tmp_path / "ontology.json").write_text('{"informable": {"food": ["thai"], "food": ["greek"]}}')
+    assert "ontology.json:1: the key 'food' is repeated" in refusal(*convert)
+    with pytest.raises(ValueError, match="the key 'food' is repeated"):
+        Ontology.load(tmp_path / "ontology.json")
+
+
+def test_labels_outside_the_ontology_are_kept_without_a_search(monkeypatch):
+    monkeypatch.setattr("modeling_sim.ontology.get_close_matches", None)
+    dialogues = read_labelled([("here", {"turns": [{"user": "x", "state": {"FOOD": "cuban", "size": "big"}}]})])
+    [dialogue] = conform(dialogues, Ontology({"informable": {"food": ["thai"]}}), strict=False)
+    assert dialogue.turns[0].state == {"food": "cuban", "size": "big"}

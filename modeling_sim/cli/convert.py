@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from convert.builder import SPLITS
-from convert.export import export
+from convert.export import CARD_TITLE, export
 
 from ..training.labels import as_record, conform, derive_ontology
 from .corpus import load_corpus
@@ -18,7 +18,7 @@ def run(args: Namespace) -> None:
     if folder.exists() and any(folder.iterdir()) and not args.overwrite:
         raise ValueError(f"{folder} is not empty: choose another --output-dir, or pass --overwrite")
     if args.push_to_hub:
-        from ..checkpoint import require_token
+        from ..uploading import require_token
 
         if args.format != "parquet":
             raise ValueError("--push-to-hub needs --format parquet")
@@ -36,14 +36,17 @@ def run(args: Namespace) -> None:
     written = {f"{name}.{args.format}" for name in splits}
     for path in (path for name in SPLITS for path in folder.glob(f"{name}.*") if path.name not in written):
         raise ValueError(f"{path} is not part of this export, and would be read with it: move it away")
+    card = folder / "README.md"
+    if args.format == "parquet" and card.exists() and CARD_TITLE.encode() not in card.read_bytes():
+        raise ValueError(f"{card} is not the card of an earlier export, and would be replaced: move it away")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
         export(records, ontology.to_dict(), Path(staging), args.format, corpus.credit)
         names = [path.replace(folder / path.name).name for path in Path(staging).iterdir()]
     note(f"Wrote to {folder}: " + ", ".join(f"{len(rows):,} {name}" for name, rows in records.items()) + " dialogues.")
     if args.push_to_hub:
-        from ..checkpoint import upload_folder
+        from ..uploading import upload_folder
 
         options = {"private": args.private, "token": args.token, "revision": args.revision}
-        commit = upload_folder(args.push_to_hub, lambda _: folder, "dataset", allow_patterns=names, **options)
+        commit = upload_folder(args.push_to_hub, lambda *_: folder, "dataset", allow_patterns=names, **options)
         note(f"Uploaded: {commit.commit_url}")

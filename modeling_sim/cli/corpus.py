@@ -3,13 +3,14 @@
 import re
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from convert import user_files
 from convert.generator import ID_PREFIX, generate
+from convert.sheet_columns import CsvOptions
 
 from ..dialogue import Dialogue
 from ..ontology import Ontology
@@ -48,7 +49,8 @@ class Corpus:
         return dialogues
 
 
-def load_corpus(args: Namespace, ontology_alone: bool = True) -> Corpus:
+def load_corpus(args: Namespace, ontology_alone: bool = True, known: Ontology | None = None) -> Corpus:
+    """`known` is a checkpoint's ontology, which helps to read a CSV file that has no other."""
     given = read_ontology(args.ontology) if args.ontology else None
     name = args.dataset or "demo"
     if args.data_dir and (name == "demo" or name not in _CREDITS):
@@ -61,9 +63,9 @@ def load_corpus(args: Namespace, ontology_alone: bool = True) -> Corpus:
     if name in _CREDITS:
         corpus = _named(name, args.data_dir)
     elif Path(name).exists():
-        corpus = _local(Path(name), args.csv_labels, find_ontology=given is None)
+        corpus = _local(Path(name), CsvOptions(args.csv_labels, args.csv_encoding, args.csv_slots), given, known)
     elif (
-        re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)
+        re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w.-]+)?", name)
         and Path(name).suffix not in user_files.SUFFIXES
         and not Path(name).parent.exists()
     ):
@@ -106,19 +108,20 @@ def _named(name: str, data_dir: Path | None) -> Corpus:
     return Corpus(name, name, records, Ontology(builder.ontology), _CREDITS[name], language, name == "demo")
 
 
-def _local(path: Path, csv_labels: str | None, find_ontology: bool) -> Corpus:
+def _local(path: Path, options: CsvOptions, ontology: Ontology | None, known: Ontology | None) -> Corpus:
     splits = user_files.find_splits(path) if path.is_dir() else {"train": [path]}
 
     def read(files: list[Path]) -> Iterable[tuple[str, Any]]:
-        records = [record for file in files for record in user_files.read_records(file, csv_labels)]
+        records = [record for file in files for record in user_files.read_records(file, options)]
         if not records:
             raise ValueError(f"{files[0]}: the file is empty; it has no dialogues")
         return records
 
     folders = [next(iter(splits.values()))[0].parent, *[path] * path.is_dir()]
-    ontology = None
-    if find_ontology and (found := user_files.find_ontology(*folders)):
+    if ontology is None and (found := user_files.find_ontology(*folders)):
         ontology = read_ontology(found)
+    if guide := ontology or known:
+        options = replace(options, known=guide.informable)
     records: dict[str, Records] = {split: partial(read, files) for split, files in splits.items()}
     return Corpus("custom", str(path), records, ontology, one_file=path.is_file(), files=sum(splits.values(), []))
 
@@ -129,9 +132,12 @@ def _from_hub(name: str) -> Corpus:
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     note(f"{name} is no local path, so it is read from the Hub.")
-    dataset = load_dataset(name)
+    repo, _, revision = name.partition("@")
+    dataset = load_dataset(repo, revision=revision or None)
     try:
-        ontology = read_ontology(Path(hf_hub_download(name, "ontology.json", repo_type="dataset")))
+        ontology = read_ontology(
+            Path(hf_hub_download(repo, "ontology.json", repo_type="dataset", revision=revision or None))
+        )
     except RemoteEntryNotFoundError:
         ontology = None
     return Corpus(name, name, _dataset_records(name, dataset), ontology, f"The Hub dataset {name}.")

@@ -6,6 +6,8 @@ from argparse import Namespace
 from dataclasses import dataclass, field
 from typing import Any
 
+from convert.json_files import parse_json
+
 from ..ontology import Ontology
 from ..training.labels import changes
 from ..training.report import page_template
@@ -63,7 +65,7 @@ def build_page(pipeline: Any) -> Any:
     def apply(visit: Visit | None, text: str) -> tuple[Any, ...]:
         visit = visit or start()
         try:
-            edited = start(Ontology(json.loads(text)))
+            edited = start(Ontology(parse_json(text)))
         except ValueError as error:
             return visit, *visit.render(), f"The ontology was not changed: {error}"
         for turn in visit.turns:

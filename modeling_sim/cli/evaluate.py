@@ -16,14 +16,14 @@ from .loading import load_pipeline
 
 def run(args: Namespace) -> None:
     outputs = [path for path in (args.predictions, args.tracker_output, args.report) if path]
-    corpus = load_corpus(args, ontology_alone=False)
+    pipeline = load_pipeline(args)
+    corpus = load_corpus(args, ontology_alone=False, known=pipeline.processor.ontology)
     inputs = [*corpus.files, *Path(args.checkpoint).glob("*.json"), *filter(None, [args.ontology])]
     for path in outputs:
         if path.exists() and any(map(path.samefile, inputs)):
             raise ValueError(f"{path} is an input, and would be overwritten: choose another name")
     split = "whole file" if corpus.one_file else args.split
     dialogues = corpus.split("train" if corpus.one_file else split)
-    pipeline = load_pipeline(args)
     tracker, config = pipeline.tracker(), pipeline.model.config
     slots = [tracker.ontology.slot(slot) for entry in args.slots for slot in entry.split(",")]
     heard = _choose_input(args.input, dialogues, config)

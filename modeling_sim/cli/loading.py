@@ -30,21 +30,22 @@ def read_ontology(path: Path) -> Ontology:
         raise ValueError(f"{path}: {error}") from None
 
 
-def load_model(checkpoint: str, **options: Any) -> Any:
-    """With this package's code; the checkpoint's own copy is not run."""
-    from safetensors import SafetensorError
+def load_model(checkpoint: str, revision: str | None = None, **options: Any) -> Any:
+    """A folder, REPO or REPO@REVISION, with this package's code; the checkpoint's own copy is not run."""
     from transformers.utils import logging
 
     from ..modeling_sim import SimModel
 
+    if not Path(checkpoint).exists() and "@" in checkpoint:
+        checkpoint, _, revision = checkpoint.partition("@")
     path = Path(checkpoint)
     if not (path / "config.json").exists() and (path.exists() or len(path.parts) != 2 or path.parent.exists()):
         raise ValueError(f"{checkpoint}: no finished checkpoint there")
+    if revision and path.exists():
+        raise ValueError(f"{checkpoint} is a folder; --revision goes with a Hub repository")
     logging.disable_progress_bar()
-    try:
-        return SimModel.from_pretrained(checkpoint, **options)
-    except SafetensorError as error:
-        raise ValueError(f"{checkpoint}: a weights file is damaged: {error}") from None
+    logging.set_verbosity_error()  # what its loading report would say is raised, in one line
+    return SimModel.from_pretrained(checkpoint, revision=revision, **options)
 
 
 def load_pipeline(args: Namespace) -> Any:
@@ -57,4 +58,6 @@ def load_pipeline(args: Namespace) -> Any:
     except (RuntimeError, AssertionError) as error:
         raise ValueError(f"--device {args.device}: {error}") from None
     ontology = read_ontology(args.ontology) if args.ontology else None
-    return SimPipeline(load_model(args.checkpoint), backend=args.backend, ontology=ontology, device=args.device)
+    return SimPipeline(
+        load_model(args.checkpoint, args.revision), backend=args.backend, ontology=ontology, device=args.device
+    )

@@ -42,7 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, checkpoint: bool = True) -> Any:
         sub = commands.add_parser(name, help=summary, description=summary)
         if checkpoint:
-            sub.add_argument("checkpoint", help="a checkpoint's folder or Hub repository")
+            sub.add_argument("checkpoint", help="a checkpoint's folder, or a Hub repository as REPO or REPO@REVISION")
         return sub.add_argument
 
     add = command("train", "train a tracker", checkpoint=False)
@@ -107,6 +107,14 @@ def _add_data(add: Any, ontology_help: str) -> None:
     add("--data-dir", type=Path, help="a local copy of a named corpus, instead of the download")
     add("--ontology", type=Path, help=ontology_help)
     add("--csv-labels", choices=["state", "changes"], help="whether a CSV row has the whole goal or only what changed")
+    add(
+        "--csv-slots",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="the CSV columns that are slots; others are ignored",
+    )
+    add("--csv-encoding", metavar="NAME", help="such as cp1250; default: UTF-8, UTF-16 or Windows-1252")
 
 
 def _add_hub(add: Any) -> None:
@@ -116,6 +124,7 @@ def _add_hub(add: Any) -> None:
 
 
 def _add_runtime(add: Any) -> None:
+    add("--revision", help="the branch, tag or commit of a Hub repository to read")
     add("--backend", choices=["torch", "onnx"], default="torch")
     add("--device", default="cpu", help="default: cpu")
 

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from convert.json_files import parse_json
+
 from ..dialogue import printable, read_turn
 from ..training.labels import changes
 from .loading import load_pipeline
@@ -58,7 +60,7 @@ def _stream(pipeline: Any, lines: Iterable[str], args: Namespace) -> None:
         if not line.strip():
             continue
         try:
-            record = json.loads(line) if re.match(r'\s*(\{|\[\s*[{"])', line) else {"user": line.strip()}
+            record = parse_json(line) if re.match(r'\s*(\{|\[\s*[{"])', line) else {"user": line.strip()}
             if not isinstance(record, dict):
                 raise ValueError("a line must be one turn or one dialogue, not a list")
             if "turns" in record:

@@ -11,13 +11,14 @@ import torch
 from accelerate import Accelerator
 from accelerate.tracking import get_available_trackers
 
-from ..checkpoint import require_token
+from ..checkpoint import checkpoint_files, write_folder
 from ..training.batches import Curriculum
 from ..training.card import write_card
 from ..training.curves import plot_curves
 from ..training.labels import INPUTS, as_record
 from ..training.loop import Trainer
 from ..training.run_folder import RunFolder
+from ..uploading import require_token
 from .corpus import generate_dialogues
 from .loading import is_first_process, load_model, note
 from .push import push
@@ -76,10 +77,9 @@ def _train(args: Namespace, folder: RunFolder) -> None:
         "validation": outcomes.scores(),
         "history": trainer.history,
     }
-    (folder.path / "training.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
-    plot_curves(summary, folder.path / "curves.png")
     trainer.kept.card = write_card(summary)
-    trainer.kept.save_pretrained(folder.path)
+    record = {"training.json": json.dumps(summary, indent=1).encode(), "curves.png": plot_curves(summary)}
+    write_folder(checkpoint_files(trainer.kept, processor) | record, folder.path)
     folder.finish()
     scores = summary["validation"]
     note(

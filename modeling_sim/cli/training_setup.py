@@ -1,15 +1,16 @@
 """From the arguments of `sim-dst train` to a recipe, checked data and an untrained model."""
 
 from argparse import Namespace
-from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
+import langcodes
 import py3langid
 import torch
 
-from convert.vectors import RECURRING, load_spacy, load_vectors, spacy_name
+from convert.vectors import load_spacy, load_vectors, spacy_name
 
 from ..configuration_sim import SimConfig
 from ..dialogue import Dialogue
@@ -41,6 +42,7 @@ class Setup:
     input: str
     language: str | None
     fine_tuned: bool
+    base_model: str | None  # the Hub repository that it builds on
 
     def summary(self) -> dict[str, Any]:
         """What the card and training.json say of the run. No local path belongs here."""
@@ -57,23 +59,26 @@ class Setup:
             "input": self.input,
             "synthetic": self.synthetic,
             "fine_tuned": self.fine_tuned,
+            "base_model": self.base_model,
         }
 
 
 def prepare(args: Namespace) -> Setup:
+    if args.language and not langcodes.tag_is_valid(args.language):
+        raise ValueError(f"--language {args.language} is not a language code, such as en, de or pt-BR")
     base = load_model(args.base) if args.base else None
     recipe = _recipe(args, base)
-    corpus = load_corpus(args)
+    corpus = load_corpus(args, known=base.processor.ontology if base else None)
     generated_afresh = corpus.name == "generated" and recipe.generated  # the recipe makes new ones for every epoch
     if generated_afresh:
         recipe = replace(recipe, epochs=args.epochs or min(recipe.epochs, _GENERATED_EPOCHS))
     ontology, train, validation = _data(corpus, [] if generated_afresh else corpus.split("train"), args, base)
 
     said = [word for turn in all_turns(train) for word in split_words(turn.hypotheses()[0][0])]
-    language = args.language or corpus.language
+    language = langcodes.standardize_tag(args.language) if args.language else corpus.language
     if not language and recipe.multilingual_vectors:
         language = _judge_language(said, ontology)
-    english = (language or "").lower()[:2] == "en"
+    english = (language or "").partition("-")[0] == "en"
     if not english and train:
         recipe = replace(recipe, generated=0.0, invented=0.0)  # the templates are English
     synthetic = corpus.synthetic
@@ -97,7 +102,12 @@ def prepare(args: Namespace) -> Setup:
         vectors = args.vectors or (recipe.vectors if english else recipe.multilingual_vectors or recipe.vectors)
         model = _new_model(recipe, vectors, args.spacy_model or recipe.spacy_model, ontology, said, number_words)
     note(f"Vectors: {model.config.vectors_name}.")
-    return Setup(recipe, corpus, model, train, validation, synthetic, heard, language, base is not None)
+    if corpus.ontology is None:
+        labelled = {slot for turn in all_turns(train) for slot in turn.state or {}} | {*model.processor.labelled_slots}
+        model.processor.labelled_slots = [slot for slot in ontology.informable if slot in labelled]
+    origin = args.base if base and not Path(args.base).exists() else model.config.vectors_name
+    base_model = origin.partition("@")[0] if "/" in origin else None
+    return Setup(recipe, corpus, model, train, validation, synthetic, heard, language, base is not None, base_model)
 
 
 def _recipe(args: Namespace, base: Any) -> Recipe:
@@ -148,16 +158,16 @@ def _judge_language(said: list[str], ontology: Ontology) -> str | None:
     return None
 
 
-def _ontology_words(ontology: Ontology) -> dict[str, int]:
+def _ontology_words(ontology: Ontology) -> set[str]:
     names = (name_as_words(name) for pair in ontology.pairs for name in (pair.slot, pair.value) if name)
-    return {word: RECURRING for name in names for word in split_words(name)}
+    return {word for name in names for word in split_words(name)}
 
 
 def _new_model(
     recipe: Recipe, source: str, spacy_model: str | None, ontology: Ontology, said: list[str], number_words: bool
 ) -> Any:
-    words = Counter(said) + Counter(_ontology_words(ontology))
-    settings, tagger = {**recipe.model, "number_words": number_words}, None
+    words = {*said, *_ontology_words(ontology)}
+    settings, tagger = {**recipe.model, "number_words": number_words, "vocabulary_from_data": False}, None
     if spacy_model:
         nlp = load_spacy(spacy_model)
         tagger = Tagger.from_spacy(nlp)

@@ -13,16 +13,21 @@ from .metrics import MEASURES
 def write_card(summary: dict[str, Any]) -> str:
     scored_on = f"{summary['dataset']} ({'synthetic' if summary['synthetic'] else INPUTS[summary['input']]})"
     scores = {measure: summary["validation"][measure] for measure in MEASURES}
+    language = summary["language"] or ""
     metadata = ModelCardData(
         model_name=f"sim-dst-{summary['recipe']}",
-        language=summary["language"],
+        # The Hub takes only a bare ISO 639 code as the language, and has another field for a tag such as pt-BR.
+        language=language.partition("-")[0] or None,
+        language_bcp47=[language] if "-" in language else None,
+        datasets=None if summary["dataset"] == "custom" else [summary["dataset"].partition("@")[0]],
+        base_model=summary["base_model"],
         license="apache-2.0",
         library_name="transformers",
         tags=[TASK, "sim-dst", "custom_code"],
         eval_results=[
             EvalResult(
                 task_type=TASK,
-                dataset_type=summary["dataset"],
+                dataset_type=summary["dataset"].partition("@")[0],
                 dataset_name=scored_on,
                 dataset_split="validation",
                 metric_type=measure,

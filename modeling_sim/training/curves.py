@@ -1,13 +1,13 @@
 """The plot that a training run leaves."""
 
-from pathlib import Path
+import io
 from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 
-def plot_curves(summary: dict[str, Any], path: Path) -> None:
+def plot_curves(summary: dict[str, Any]) -> bytes:
     history = summary["history"]
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     panels = {
@@ -24,4 +24,6 @@ def plot_curves(summary: dict[str, Any], path: Path) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend()
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.savefig(path, dpi=100)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=100)
+    return picture.getvalue()

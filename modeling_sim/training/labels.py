@@ -70,8 +70,9 @@ def derive_ontology(dialogues: list[Dialogue], base: Ontology | None = None) -> 
     content: dict[str, Any] = {"informable": {}, "requestable": []}
     if base and {label_key(slot) for slot, _ in goals} <= set(map(label_key, base.informable)):
         content = base.to_dict()
+    spellings = {label_key(slot): slot for slot in content["informable"]}
     for slot, value in goals:
-        content["informable"].setdefault(slot, []).append(value)
+        content["informable"].setdefault(spellings.setdefault(label_key(slot), slot), []).append(value)
     content["requestable"] = [*content["requestable"], *dict.fromkeys(r for turn in turns for r in turn.requests)]
     return Ontology(content)
 
@@ -80,23 +81,23 @@ def conform(dialogues: list[Dialogue], ontology: Ontology, strict: bool) -> list
     """Respells labels as the ontology does. One that it lacks is an error if `strict`, and is otherwise kept."""
 
     @cache
-    def spelt(find: Callable[..., str], *label: str) -> str:
-        try:
-            return find(*label)
-        except (ValueError, KeyError):
-            if strict:
-                raise
-            return label[-1]
+    def spelt(find: Callable[..., str | None], insist: Callable[..., str], *label: str) -> str:
+        return insist(*label) if strict else find(*label) or label[-1]
 
     def goal(labels: dict[str, str] | None) -> dict[str, str] | None:
         if labels is None:
             return None
-        slots = [spelt(ontology.slot, slot) for slot in labels]
-        return {slot: spelt(ontology.value, slot, value) for slot, value in zip(slots, labels.values(), strict=True)}
+        slots = [spelt(ontology.find_slot, ontology.slot, slot) for slot in labels]
+        return {
+            slot: spelt(ontology.find_value, ontology.value, slot, value)
+            for slot, value in zip(slots, labels.values(), strict=True)
+        }
 
     def respell(turn: Turn) -> Turn:
         try:
-            requests = tuple(dict.fromkeys(spelt(ontology.request, name) for name in turn.requests))
+            requests = tuple(
+                dict.fromkeys(spelt(ontology.find_request, ontology.request, name) for name in turn.requests)
+            )
             return turn._replace(state=goal(turn.state), informs=goal(turn.informs), requests=requests)
         except ValueError as error:
             raise ValueError(f"{turn.place}: {error}") from None

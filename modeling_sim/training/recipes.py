@@ -53,7 +53,16 @@ class Recipe:
 
 
 _DERIVED = (
-    *("format_version", "scorer", "vectors_name", "tagger_name", "vector_size", "entity_types"),
+    *(
+        "format_version",
+        "scorer",
+        "vectors_name",
+        "tagger_name",
+        "digests",
+        "vocabulary_from_data",
+        "vector_size",
+        "entity_types",
+    ),
     *("number_words", "confidence_slope", "confidence_scale", "confidence_ceiling", "confidence_power"),
 )
 _PAIR_ONLY = (
@@ -71,10 +80,11 @@ def _parse(name: str, text: str, kind: type) -> Any:
         value = json.loads(text.lower())
     except ValueError:
         value = None
+    least = 0 if name == "turn_budget" else 1
     if type(value) not in ((int, float) if kind is float else (kind,)) or not (
-        value >= 1 if kind is int else 0 <= value <= 1
+        value >= least if kind is int else 0 <= value <= 1
     ):
-        wanted = {bool: "true or false", int: "a whole number above 0", float: "a number from 0 to 1"}[kind]
+        wanted = {bool: "true or false", int: f"a whole number from {least}", float: "a number from 0 to 1"}[kind]
         raise ValueError(f"the setting {name} needs {wanted}, not {text!r}")
     return value
 

@@ -1,5 +1,6 @@
 """The output folder while a run is under way: who may write to it, and the state from which it resumes."""
 
+import io
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,19 @@ from uuid import uuid4
 
 import torch
 from filelock import FileLock, Timeout
+
+from ..checkpoint import code_files, refuse_to_replace_others
+from ..tagger import TAGGER_FILES
+
+_WRITTEN: tuple[str, ...] = (
+    "config.json",
+    "processor_config.json",
+    "ontology.json",
+    "vocabulary.json",
+    "README.md",
+    *TAGGER_FILES,
+)
+_WRITTEN += ("model.safetensors", "vectors.safetensors", "training.json", "curves.png")
 
 
 class RunFolder:
@@ -29,6 +43,7 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{self.path} is a file; --output-dir needs a folder")
         if overwrite or (resume and (self._started.exists() or self.finished)):
+            refuse_to_replace_others(self.path, [*_WRITTEN, *code_files()])
             return
         if self._state.exists():
             raise ValueError(f"{self.path} holds an unfinished run: pass --resume to continue it, or --overwrite")
@@ -53,17 +68,25 @@ class RunFolder:
     def load(self, fingerprint: dict[str, Any]) -> dict[str, Any] | None:
         if not self._state.exists():
             return None
-        state = torch.load(self._state, map_location="cpu", weights_only=True)
+        try:
+            state = torch.load(self._state, map_location="cpu", weights_only=True)
+        except Exception:  # which of many errors depends on where the file was cut
+            raise ValueError(f"{self._state} is damaged: start again with --overwrite in place of --resume") from None
         if differing := [name for name, value in fingerprint.items() if state["fingerprint"].get(name) != value]:
             raise ValueError(f"cannot resume {self.path}: the run there differs in {', '.join(differing)}")
         return state
 
     def save(self, state: dict[str, Any], fingerprint: dict[str, Any]) -> None:
-        partial = self._state.with_suffix(".partial")
-        with partial.open("wb") as file:
-            torch.save({**state, "fingerprint": fingerprint}, file)
-            file.flush()
-            os.fsync(file.fileno())
+        partial, content = self._state.with_suffix(".partial"), io.BytesIO()
+        torch.save({**state, "fingerprint": fingerprint}, content)  # not to the file: torch hides why a write failed
+        try:
+            with partial.open("wb") as file:
+                file.write(content.getbuffer())
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            partial.unlink(missing_ok=True)
+            raise OSError(f"cannot write {self._state}: {error.strerror}. Mend that, then pass --resume") from None
         partial.replace(self._state)
 
     def release(self) -> None:

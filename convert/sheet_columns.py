@@ -1,0 +1,111 @@
+"""Decides what each column of a CSV file holds, and refuses where that would be a guess."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+IGNORED = "#"
+SLOT = "slot:"
+
+_NAMES = {
+    "id": ("id", "dialogue", "dialogue id", "dialog", "dialog id", "conversation", "conversation id", "dialogue idx"),
+    "turn": ("turn", "turn id", "turn idx", "turn index", "turn number"),
+    "user": ("user", "user text", "utterance", "user utterance", "transcript"),
+    "system": ("system", "system text", "system utterance", "system response"),
+    "system_acts": ("system acts", "acts"),
+    "asr": ("asr",),
+    "state": ("state", "goal"),
+    "informs": ("informs",),
+    "requests": ("requests", "request", "requested", "requested slots"),
+    IGNORED: ("note", "notes", "comment", "comments", "remark", "remarks", "annotator", "timestamp"),
+}
+_FIELDS = {name: field for field, names in _NAMES.items() for name in names}
+_NEVER_SLOTS = ("dialogue id", "user", "system", "system acts", "asr", "requests")
+_PERHAPS_CONTEXT = ("system", "request", "agent", "assistant", "bot")
+_MIN_SAID_SHARE = 1 / 3
+_STEM_LETTERS = 5  # "moderately" says "moderate", and "Gdańska" says "Gdańsk"
+
+
+@dataclass(frozen=True)
+class CsvOptions:
+    labels: str | None = None  # whether a row has the whole "state", or only its "changes"
+    encoding: str | None = None
+    slots: Sequence[str] = ()  # the columns that hold slots; the others are then ignored
+    known: Mapping[str, Sequence[str]] = field(default_factory=dict)  # an ontology's slots, with their listed values
+
+    def is_slot(self, heading: str) -> bool:
+        return _as_words(heading) in map(_as_words, self.slots or self.known)
+
+    def lists(self, slot: str, value: str) -> bool:
+        lists = (values for name, values in self.known.items() if _as_words(name) == _as_words(slot))
+        return any(value.strip().lower() in map(str.lower, values) for values in lists)
+
+
+def field_of(heading: str) -> str | None:
+    return _FIELDS.get(_as_words(heading))
+
+
+def read_header(header: list[str], rows: list[list[str]], options: CsvOptions, place: str) -> dict[int, str]:
+    """What each column holds: a field, IGNORED, or SLOT and a name."""
+    header = [heading.strip() for heading in header]
+    for slot in options.slots:
+        if _as_words(slot) not in map(_as_words, header):
+            raise ValueError(f"{place}: --csv-slots names {slot!r}, but the columns are {', '.join(header)}")
+    fields: list[str | None] = []
+    for number, heading in enumerate(header):
+        holds_goals = field_of(heading) == "state" and any("=" in "".join(row[number : number + 1]) for row in rows)
+        is_slot = options.is_slot(heading) and _as_words(heading) not in _NEVER_SLOTS and not holds_goals
+        fields.append(SLOT + heading if is_slot else field_of(heading))
+    if fields.count("id") > 1:  # then a bare "id" numbers the rows
+        fields = [IGNORED if heading.lower() == "id" else field for heading, field in zip(header, fields, strict=True)]
+
+    has_goal_column = "state" in fields or "informs" in fields
+    columns = {}
+    for number, (heading, held) in enumerate(zip(header, fields, strict=True)):
+        if held is None and heading.lower() == "split":
+            raise ValueError(f"{place}: splits go in files of their own (train.csv, test.csv), not in a column")
+        if held is None and has_goal_column and heading.lower().startswith(_PERHAPS_CONTEXT):
+            raise ValueError(f"{place}: the column {heading!r} would be ignored; rename it, or put # before its name")
+        if heading or (number == 0 and len(header) > 1):  # pandas leaves its index without a heading
+            could_be_slot = heading and not heading.startswith(("#", "Unnamed: ")) and not options.slots
+            held = held or (SLOT + heading if could_be_slot else IGNORED)
+            columns[number] = IGNORED if has_goal_column and held.startswith(SLOT) else held
+    named = [held.lower() for held in columns.values() if held != IGNORED]
+    for held in named:
+        if named.count(held) > 1:
+            raise ValueError(f"{place}: two columns hold {held.removeprefix(SLOT)!r}")
+    if not has_goal_column and not any(held.startswith(SLOT) for held in named):
+        raise ValueError(f"{place}: no 'state' column, and no column for any slot")
+    return columns
+
+
+def refuse_doubtful_slots(
+    columns: dict[int, str], dialogues: list[list[dict]], options: CsvOptions, place: str
+) -> None:
+    """A column that no ontology or flag vouches for is a slot only if its values are things that people say."""
+    slots = [held.removeprefix(SLOT) for held in columns.values() if held.startswith(SLOT)]
+    doubtful = [slot for slot in slots if not options.is_slot(slot) and not _is_spoken_of(slot, dialogues)]
+    if doubtful:
+        likely = " ".join(repr(slot) for slot in slots if slot not in doubtful) or "NAME ..."
+        raise ValueError(
+            f"{place}: the column(s) {', '.join(map(repr, doubtful))} may not be slots: the dialogues seldom say their "
+            f"values. Choose the slots with --csv-slots {likely}, or put # before the name of a column to ignore. "
+            "The system's text goes in a column named 'system'"
+        )
+
+
+def _is_spoken_of(slot: str, dialogues: list[list[dict]]) -> bool:
+    said: list[bool] = []
+    for turns in dialogues:
+        text, seen = "", {None, "dontcare"}
+        for turn in turns:
+            text += f" {turn['system']} {turn['user']} {turn['asr']}".lower()
+            if (value := turn["state"].get(slot)) not in seen:
+                seen.add(value)
+                name = slot if value.lower() in ("yes", "no", "true", "false") else value
+                said.append(all(word[:_STEM_LETTERS] in text for word in _as_words(name).split()))
+    return sum(said) >= _MIN_SAID_SHARE * len(said)
+
+
+def _as_words(heading: str) -> str:
+    return " ".join(re.sub(r"[-_]", " ", heading).lower().split())
