@@ -2,7 +2,7 @@
 
     python benchmarks/results.py --data DIR --paper-vectors en_core_web_lg [--only REGEX]
 
-DIR holds `woz/` and `dstc2/`. Finished runs are kept in --runs and not repeated.
+DIR holds `woz/`, `dstc2/`, `sgd/` and `multiwoz/`. Finished runs are kept in --runs and not repeated.
 """
 
 import argparse
@@ -27,26 +27,20 @@ class Experiment(NamedTuple):
     settings: str = ""
     paper: bool = False
     seeds: int = 3
-    variant: str = ""  # how the training data is altered: "unseen", or a number of dialogues
+    variant: str = ""  # how the training data is altered: "unseen", "text", or a number of dialogues
 
 
 EXPERIMENTS = [
-    Experiment("tuned", seeds=5),
+    Experiment("tuned"),
+    Experiment("tuned sgd", "sgd", seeds=1),
+    Experiment("tuned multiwoz", "multiwoz", seeds=1),
     Experiment("tuned dstc2", "dstc2"),
     Experiment("tuned german", "woz-de"),
     Experiment("tuned italian", "woz-it"),
-    Experiment("tuned unseen foods", variant="unseen"),
+    Experiment("tuned food as text", variant="text"),
+    Experiment("tuned unseen foods", seeds=1, variant="unseen"),
     *(Experiment(f"tuned {size} dialogues", seeds=1, variant=str(size)) for size in (0, 10, 50)),
-    Experiment("tuned without acts", settings="system_acts=false"),
-    Experiment("tuned without system text", settings="system_text=false", seeds=2),
-    Experiment("tuned without near matches", settings="near_matches=false", seeds=2),
-    Experiment("tuned without value swapping", settings="value_swap=0", seeds=2),
-    Experiment("tuned without splicing", settings="spliced=0", seeds=2),
-    Experiment("tuned without generated dialogues", settings="generated=0 invented=0", seeds=2),
-    Experiment("tuned without the belief reader", settings="reads_belief=false", seeds=2),
-    Experiment("tuned without belief training", settings="state_loss=false learned_update=false", seeds=1),
-    Experiment("tuned without averaging", settings="averaging=0", seeds=1),
-    Experiment("tuned dstc2 without the belief reader", "dstc2", "reads_belief=false", seeds=1),
+    Experiment("tuned without acts", settings="system_acts=false", seeds=1),
     Experiment("paper", paper=True),
     Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
     Experiment("paper without char-cnn", settings="char_cnn=false", paper=True),
@@ -81,6 +75,8 @@ def altered_woz(variant: str, seed: int, woz: Path, folder: Path) -> tuple[list[
         # A dialogue goes if it names a withheld food anywhere: in a label, an act or its text.
         named = re.compile(rf"\b({'|'.join(map(re.escape, unseen))})\b", re.IGNORECASE)
         splits = {split: [row for row in rows if not named.search(json.dumps(row))] for split, rows in splits.items()}
+    elif variant == "text":
+        ontology["informable"]["food"] = {"type": "text"}
     else:  # a small team has no validation split either
         splits = {"train": rng.sample(splits["train"], int(variant))}
     folder.mkdir(parents=True, exist_ok=True)
@@ -127,8 +123,10 @@ def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Reco
         return json.loads(sim_dst("evaluate", model, *corpus, "--json", *more))
 
     outputs = ["--predictions", folder / "test.jsonl"]
-    outputs += ["--ontology", woz / "ontology.json"] * bool(unseen)
-    outputs += ["--tracker-output", folder / "challenge.json"] * (experiment.dataset == "dstc2")
+    if unseen:
+        outputs += ["--ontology", woz / "ontology.json"]
+    if experiment.dataset == "dstc2":
+        outputs += ["--tracker-output", folder / "challenge.json"]
     test = evaluate(*outputs)
     training = json.loads((model / "training.json").read_text())
     validation = evaluate("--split", "validation") if experiment.variant.isdigit() else training["validation"]
@@ -136,6 +134,7 @@ def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Reco
     scores |= {name: test[name] for name in ("joint_goal", "turn_request", "calibration_error")}
     if experiment.dataset == "dstc2":
         scores["three slots"] = evaluate("--slots", *DSTC2_SLOTS)["joint_goal"]
+    scores |= {f"official, {services}": score for services, score in test.get("official_joint_goal", {}).items()}
     if unseen:
         scores |= unseen_recall(read_jsonl(woz / "test.jsonl"), read_jsonl(folder / "test.jsonl"), unseen)
     saved.write_text(json.dumps(scores))
@@ -148,7 +147,7 @@ def row(name: str, runs: list[Record]) -> str:
         spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
         return f"{statistics.mean(values):.{digits}f}{spread}" if values else ""
 
-    other = "; ".join(f"{key} {cell(key)}" for key in ("three slots", "mentions found", "changes found") if cell(key))
+    other = "; ".join(f"{key} {cell(key)}" for key in runs[0] if " " in key)
     cells = [*map(cell, ("validation", "joint_goal", "turn_request")), cell("calibration_error", 1, 3), other]
     return f"| {name} | {len(runs)} | {' | '.join(cells)} | {runs[0]['input']} | {runs[0]['vectors']} |"
 

@@ -1,9 +1,12 @@
 """What the loading scripts share: the columns, and a cache that never serves stale rows."""
 
+import gzip
 import hashlib
 import json
-from collections.abc import Iterator
-from pathlib import Path
+import tarfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import datasets
@@ -25,8 +28,13 @@ FEATURES = Features(
                 "state": _GOALS,
                 "informs": _GOALS,
                 "requests": List(Value("string")),
+                "task": Value("string"),
+                "spans": List({"speaker": Value("string"), "slot": Value("string"), "text": Value("string")}),
+                "also": _GOALS,
+                "scored_tasks": List(Value("string")),
             }
         ),
+        "ontology": Value("string"),  # JSON, for a dialogue that has its own
     }
 )
 
@@ -38,16 +46,38 @@ def arrow_row(dialogue: Row) -> Row:
         return None if goal is None else [{"slot": slot, "value": value} for slot, value in goal.items()]
 
     empty: Row = {"system": "", "system_acts": [], "user": None, "asr": [], "requests": []}
+    empty |= {"task": None, "spans": None, "also": [], "scored_tasks": []}
     turns = [
         {**empty, **turn, "state": records(turn.get("state")), "informs": records(turn.get("informs"))}
         for turn in dialogue["turns"]
     ]
-    return {"id": dialogue["id"], "turns": turns}
+    own = dialogue.get("ontology")
+    return {"id": dialogue["id"], "turns": turns, "ontology": json.dumps(own) if isinstance(own, dict) else own}
 
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def download(dl_manager: Any, url: str, checksum: str) -> Path:
+    path = Path(dl_manager.download(url))
+    if file_digest(path) != checksum:
+        path.unlink()
+        raise ValueError(f"{url}: the download does not have the pinned checksum; try again, or pass --data-dir")
+    return path
+
+
+def archive_members(path: Path, is_wanted: Callable[[str], Any]) -> Iterator[tuple[str, bytes]]:
+    """The place and content of each file of a .tar.gz whose name is wanted, without unpacking it."""
+    try:
+        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
+            for member in archive:
+                if is_wanted(PurePosixPath(member.name).name) and (file := archive.extractfile(member)):
+                    yield f"{path.as_posix()}/{member.name}", file.read()
+            stream.read()  # checks the checksum at the end
+    except (EOFError, tarfile.TarError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{path}: the archive is truncated or damaged ({error}); download it again") from None
 
 
 class DialogueBuilder(datasets.GeneratorBasedBuilder):
@@ -66,9 +96,20 @@ class DialogueBuilder(datasets.GeneratorBasedBuilder):
         self.download_and_prepare()
         return self.as_dataset()
 
+    def load_uncached(self) -> dict[str, list[Row]]:
+        """The rows of a local folder, which leave no copy behind."""
+        ontology, splits = self._read(None)
+        self.info.description = json.dumps(ontology)
+        return splits
+
     @property
     def ontology(self) -> Row:
-        return json.loads(self.info.description)
+        return {key: part for key, part in json.loads(self.info.description).items() if key != "rewordings"}
+
+    @property
+    def rewordings(self) -> list[Row]:
+        """Other names and descriptions for the ontology's slots and tasks, if the corpus has any."""
+        return json.loads(self.info.description).get("rewordings", [])
 
     def _sources(self) -> list[str]:
         """Strings that change whenever the local files do."""

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+# The one import from modeling_sim in this package: generating dialogues is training's job.
+from modeling_sim.training.generator import generate
+
 from .builder import DialogueBuilder, Row
-from .generator import generate
 
 ONTOLOGY = {
     "informable": {

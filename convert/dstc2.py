@@ -1,15 +1,12 @@
 """DSTC2 (Henderson, Thomson and Williams 2014), from its two archives or from an extracted folder."""
 
-import gzip
 import json
 import math
-import tarfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from .builder import SPLITS, DialogueBuilder, Row, file_digest
+from .builder import SPLITS, DialogueBuilder, Row, archive_members, file_digest
 
 SOURCE = "https://github.com/matthen/dstc/releases/download/v1"
 ARCHIVES = ("dstc2_traindev.tar.gz", "dstc2_test.tar.gz")
@@ -70,15 +67,8 @@ class Dstc2(DialogueBuilder):
 def _members(path: Path) -> Iterator[tuple[str, bytes]]:
     if path.name in _WANTED:
         yield path.as_posix(), path.read_bytes()
-        return
-    try:
-        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
-            for member in archive:
-                if PurePosixPath(member.name).name in _WANTED and (file := archive.extractfile(member)):
-                    yield f"{path.as_posix()}/{member.name}", file.read()
-            stream.read()  # checks the checksum at the end
-    except (EOFError, tarfile.TarError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"{path}: the archive is truncated or damaged ({error}); download it again") from None
+    else:
+        yield from archive_members(path, _WANTED.__contains__)
 
 
 def _log_turn(turn: Row) -> Row:

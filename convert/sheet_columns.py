@@ -32,9 +32,13 @@ class CsvOptions:
     encoding: str | None = None
     slots: Sequence[str] = ()  # the columns that hold slots; the others are then ignored
     known: Mapping[str, Sequence[str]] = field(default_factory=dict)  # an ontology's slots, with their listed values
+    has_tasks: bool = False
 
     def is_slot(self, heading: str) -> bool:
         return _as_words(heading) in map(_as_words, self.slots or self.known)
+
+    def is_text(self, slot: str) -> bool:
+        return any(_as_words(name) == _as_words(slot) and not values for name, values in self.known.items())
 
     def lists(self, slot: str, value: str) -> bool:
         lists = (values for name, values in self.known.items() if _as_words(name) == _as_words(slot))
@@ -53,13 +57,26 @@ def read_header(header: list[str], rows: list[list[str]], options: CsvOptions, p
             raise ValueError(f"{place}: --csv-slots names {slot!r}, but the columns are {', '.join(header)}")
     fields: list[str | None] = []
     for number, heading in enumerate(header):
-        holds_goals = field_of(heading) == "state" and any("=" in "".join(row[number : number + 1]) for row in rows)
+        holds_goals = field_of(heading) == "state" and _holds_goals(rows, number)
         is_slot = options.is_slot(heading) and _as_words(heading) not in _NEVER_SLOTS and not holds_goals
         fields.append(SLOT + heading if is_slot else field_of(heading))
     if fields.count("id") > 1:  # then a bare "id" numbers the rows
         fields = [IGNORED if heading.lower() == "id" else field for heading, field in zip(header, fields, strict=True)]
 
+    if any(held and held.startswith(SLOT) for held in fields):
+        # Beside columns that are known to be slots, a column of goals counts only if it has any, and was not left out.
+        for number, held in enumerate(fields):
+            if held in ("state", "informs") and (options.slots or not _holds_goals(rows, number)):
+                fields[number] = IGNORED
+    if "id" not in fields:
+        raise ValueError(f"{place}: the dialogue's id has a slot's name; call its column 'dialogue_id'")
     has_goal_column = "state" in fields or "informs" in fields
+    # Among columns that are slots, "task" may be one more, unless the ontology has tasks and no such slot.
+    if has_goal_column or options.has_tasks:
+        fields = [
+            "task" if heading.lower() == "task" and not held else held
+            for heading, held in zip(header, fields, strict=True)
+        ]
     columns = {}
     for number, (heading, held) in enumerate(zip(header, fields, strict=True)):
         if held is None and heading.lower() == "split":
@@ -92,6 +109,10 @@ def refuse_doubtful_slots(
             f"values. Choose the slots with --csv-slots {likely}, or put # before the name of a column to ignore. "
             "The system's text goes in a column named 'system'"
         )
+
+
+def _holds_goals(rows: list[list[str]], column: int) -> bool:
+    return any(re.search("[={]", row[column]) for row in rows if column < len(row))
 
 
 def _is_spoken_of(slot: str, dialogues: list[list[dict]]) -> bool:

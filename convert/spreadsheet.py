@@ -14,8 +14,10 @@ from .sheet_columns import SLOT, CsvOptions, field_of, read_header, refuse_doubt
 Record = dict[str, Any]
 
 # What people, spreadsheets and pandas write in a cell that has no value.
-_PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "n.a.", "#n/a", "na", "<na>", "nan", "none", "null", "nil"}
-_WHOLE_NUMBER = re.compile(r"\s*(-?\d+)[.,]0\s*")  # pandas writes 2.0 in a column that has blanks
+_PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "nil"}
+# Pandas writes 2.0 in a column that has blanks, and a spreadsheet's number formats give 2,0 or 2.00E+00.
+_FORMATTED_NUMBER = re.compile(r"\s*-?(\d+[.,]0|\d[.,]\d+E\+\d{1,3})\s*", re.IGNORECASE)
+_ERROR_CELL = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
 _FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
 _ACT = re.compile(r"([\w.-]+)(?:\(([^=()]*)(?:=([^()]*))?\))?")
 
@@ -61,7 +63,7 @@ def read_csv(path: Path, options: CsvOptions) -> Iterator[tuple[str, Record]]:
 
 def write_csv(dialogues: list[Record], path: Path) -> None:
     used = {field for dialogue in dialogues for turn in dialogue["turns"] for field in turn}
-    fields = [f for f in ("system", "system_acts", "user", "asr", "state", "informs", "requests") if f in used]
+    fields = [f for f in ("system", "system_acts", "user", "asr", "state", "informs", "requests", "task") if f in used]
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to see UTF-8
         writer = csv.writer(file)
         writer.writerow(["dialogue_id", "turn", *fields])
@@ -103,7 +105,7 @@ def _unescape(cell: str) -> str:
 def _turn(row: dict[str, str], options: CsvOptions) -> Record:
     def values(goal: Record) -> Record:
         return {
-            slot: whole[1] if (whole := _WHOLE_NUMBER.fullmatch(str(cell))) else cell
+            slot: _plain_value(cell, options.is_text(slot)) if isinstance(cell, str) else cell
             for slot, cell in goal.items()
             if not _is_placeholder(str(cell)) or (cell and options.lists(slot, str(cell)))
         }
@@ -115,6 +117,7 @@ def _turn(row: dict[str, str], options: CsvOptions) -> Record:
     turn["asr"] = _items(row.get("asr", ""), ";")
     if not turn["user"] and not turn["asr"]:
         raise ValueError("the 'user' cell is empty: remove the row, or type a blank for a silent turn")
+    turn["task"] = row.get("task", "").strip() or None
     turn["requests"] = _items(row.get("requests", ""), "[;,|\n]")
     turn["system_acts"] = [_act(item) for item in _items(row.get("system_acts", ""), r"[;\n]|(?<=\)),")]
     for field in ("state", "informs"):
@@ -125,8 +128,19 @@ def _turn(row: dict[str, str], options: CsvOptions) -> Record:
     return turn
 
 
+def _plain_value(cell: str, as_typed: bool) -> str:
+    if _ERROR_CELL.fullmatch(cell.strip()):
+        raise ValueError(f"{cell.strip()} is a spreadsheet's error, not a value")
+    if not _FORMATTED_NUMBER.fullmatch(cell):
+        return cell
+    number = float(cell.replace(",", "."))
+    if "e" in cell.lower() and number >= 10 ** sum(map(str.isdigit, cell.lower().partition("e")[0])):
+        raise ValueError(f"{cell.strip()} has lost digits to a spreadsheet's number format; format the column as text")
+    return cell if as_typed else str(number).removesuffix(".0")
+
+
 def _is_placeholder(cell: str) -> bool:
-    return cell.strip().lower() in _PLACEHOLDERS
+    return cell.strip().lower() in _PLACEHOLDERS or cell.strip() == "NA"  # but Na is a name
 
 
 def _items(cell: str, separator: str) -> Any:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import fsspec
 import numpy as np
+import wordfreq
 from huggingface_hub import cached_assets_path, hf_hub_download
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer, models
@@ -21,7 +22,9 @@ from tqdm.auto import tqdm
 GLOVE_840B = "glove.840B.300d"
 COMMON_WORDS = 100_000
 MAX_PIECES = 50_000
-PIECE_VECTOR_SIZE = 128  # doubled for a vocabulary above MAX_PIECES, which is shared among many languages
+WHOLE_WORDS = 15_000
+PIECE_VECTOR_SIZE, MULTILINGUAL_VECTOR_SIZE = 160, 256
+_WHOLE_WORD_SCORE = -9.0  # a log-probability above that of any two pieces
 _DEVIATION = 0.4
 _UNKNOWN = "[UNK]"
 
@@ -32,7 +35,7 @@ class Vectors(NamedTuple):
     name: str  # fit to publish: no local path
 
 
-def load_vectors(source: str, words: Collection[str] = ()) -> Vectors:
+def load_vectors(source: str, words: Collection[str] = (), language: str = "en") -> Vectors:
     """`words`, those of the data, only tell which scripts of a multilingual vocabulary to keep."""
     import spacy
 
@@ -49,7 +52,7 @@ def load_vectors(source: str, words: Collection[str] = ()) -> Vectors:
         ranked = vectors.key2row.items()  # the keys come commonest first; the rows are in no order
         return _word_table(((nlp.vocab.strings[key], vectors.data[row]) for key, row in ranked), name)
     try:
-        return _piece_table(source, words)
+        return _piece_table(source, words, language)
     except (OSError, ValueError) as error:
         raise ValueError(
             f"cannot load vectors from {source!r}, which is no GloVe file, spaCy pipeline or Hub model within reach: "
@@ -120,8 +123,11 @@ def _word_table(rows: Iterable[tuple[str, Any]], name: str) -> Vectors:
     return Vectors(Tokenizer(models.WordLevel(vocabulary, _UNKNOWN)), table, name)
 
 
-def _piece_table(source: str, words: Collection[str]) -> Vectors:
-    """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed."""
+def _piece_table(source: str, words: Collection[str], language: str) -> Vectors:
+    """Each word piece encoded alone by the model. Any word is then a sum of pieces, and the model is not needed.
+
+    A sum only approximates its word, so the commonest words of the language are encoded whole, and become pieces too.
+    """
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(source)
@@ -130,22 +136,41 @@ def _piece_table(source: str, words: Collection[str]) -> Vectors:
     if model["type"] not in ("WordPiece", "Unigram"):
         raise ValueError(f"its vocabulary is {model['type']}, and only WordPiece and Unigram are supported")
     pieces = _choose_pieces(tokenizer.get_vocab(), set(tokenizer.all_special_tokens), words)
+    whole = _whole_words(tokenizer, pieces, language)
     if model["type"] == "WordPiece":
-        model["vocab"] = {piece: row for row, piece in enumerate([model["unk_token"], *pieces])}
+        model["vocab"] = {piece: row for row, piece in enumerate([model["unk_token"], *pieces, *whole])}
     else:
-        scored = [model["vocab"][old] for old in pieces.values()]
+        scored = [*(model["vocab"][old] for old in pieces.values()), *([piece, _WHOLE_WORD_SCORE] for piece in whole)]
         model["vocab"], model["unk_id"] = [[_UNKNOWN, 0.0], *scored], 0
     description.update(added_tokens=[], post_processor=None, padding=None, truncation=None)
 
     local = sorted((p.name, p.stat().st_mtime_ns) for p in Path(source).glob("*"))
     frame = tokenizer("")["input_ids"]
     encoded = _encode(source, local, [[*frame[:1], piece, *frame[1:]] for piece in pieces.values()])
-    centred = encoded - encoded.mean(0, dtype=np.float64)
-    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
-    reduced = centred @ axes[:, : PIECE_VECTOR_SIZE * (2 if len(tokenizer) > MAX_PIECES else 1)]
+    if whole:
+        encoded = np.concatenate([encoded, _encode(source, local, list(whole.values()))])
+    # The axes are those along which words differ, not the fragments and symbols that fill much of a vocabulary.
+    is_word = [piece.removeprefix("▁").isalpha() and len(piece) > 3 for piece in (*pieces, *whole)]
+    centred = encoded - encoded[is_word].mean(0, dtype=np.float64)
+    axes = np.linalg.eigh(centred[is_word].T @ centred[is_word]).eigenvectors[:, ::-1]
+    reduced = centred @ axes[:, : MULTILINGUAL_VECTOR_SIZE if len(tokenizer) > MAX_PIECES else PIECE_VECTOR_SIZE]
     reduced *= _DEVIATION / np.sqrt((reduced**2).mean(1, keepdims=True))
     table = np.concatenate([np.zeros_like(reduced[:1]), reduced]).astype(np.float16)
     return Vectors(Tokenizer.from_str(json.dumps(description)), table, Path(source).resolve().name if local else source)
+
+
+def _whole_words(tokenizer: Any, pieces: Collection[str], language: str) -> dict[str, list[int]]:
+    """Each as one piece, with the ids of those that spell it. They come from a public list, never from the data."""
+    if language not in wordfreq.available_languages():
+        return {}
+    common = [word for word in wordfreq.top_n_list(language, 4 * WHOLE_WORDS) if word.isalpha()]
+    encoded = tokenizer(common)
+    whole: dict[str, list[int]] = {}
+    for row, ids in enumerate(encoded["input_ids"]):
+        piece = "".join(part.removeprefix("##") for part in encoded.tokens(row)[1:-1])
+        if piece not in pieces and tokenizer.unk_token not in piece and len(whole) < WHOLE_WORDS:
+            whole.setdefault(piece, ids)
+    return whole
 
 
 def _choose_pieces(vocabulary: dict[str, int], special: set[str], words: Collection[str]) -> dict[str, int]:

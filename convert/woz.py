@@ -5,7 +5,7 @@ from typing import Any
 
 import datasets
 
-from .builder import SPLITS, DialogueBuilder, Row, file_digest
+from .builder import SPLITS, DialogueBuilder, Row, download, file_digest
 from .json_files import read_json, read_json_records
 
 SOURCE = "https://raw.githubusercontent.com/nmrksic/neural-belief-tracker/63b5933d867fd9dacc2bfadcc5f6be3a3ef8ee77"
@@ -53,11 +53,7 @@ class Woz(DialogueBuilder):
 
 def _download(dl_manager: Any, name: str) -> Path:
     url = f"{SOURCE}/{'ontologies' if name.startswith('ontology') else 'data/woz'}/{name}"
-    path = Path(dl_manager.download(url))
-    if file_digest(path) != CHECKSUMS[name]:
-        path.unlink()
-        raise ValueError(f"{url}: the download does not have the pinned checksum; try again, or pass --data-dir")
-    return path
+    return download(dl_manager, url, CHECKSUMS[name])
 
 
 def from_woz(record: Row, place: str, spellings: dict[str, str] = _DONTCARE) -> Row:

@@ -9,6 +9,7 @@ _MODULES = {
     "SimProcessor": "processing_sim",
     "SimPipeline": "pipeline_sim",
     "Ontology": "ontology",
+    "train": "training.run",
 }
 __all__ = list(_MODULES)
 

@@ -1,126 +1,123 @@
-"""How a turn's scores change the belief, a distribution per slot laid out as [dialogues, blocks, BLOCK]."""
+"""Carries a dialogue across one turn: the topic, the task, what is remembered of each candidate, and the belief."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
+from .candidates import BELIEF, FITS, OFFERED, SAID, TRACES
 from .configuration_sim import SimConfig
+from .layers import GAIN, MASKED, MAX_LOGIT, activate, keep_scale, sum_by
+from .queries import KINDS
 
-# Weaker evidence is dropped, or it would add up over a long dialogue.
-EVIDENCE_FLOOR = 0.005
-# Nor does a stray remark add up by being repeated: a value that the turn does not name settles below odds / discount.
-_REPEAT_DISCOUNT = 0.2
-BELIEF_FLOOR = 1e-5  # keeps saved sessions small
-_MAX_LOGIT = 30.0
-_MAX_SUPPORT = 3.0
-_READER_SIZE = 32
-
-
-def slot_totals(cells: Tensor, ontology: dict[str, Tensor]) -> Tensor:
-    """[dialogues, blocks, 1]: for each block, the sum over all the cells of its slot."""
-    membership = ontology["block_membership"]
-    return F.linear(cells.sum(2) @ membership, membership).unsqueeze(2)
+_IS_TASK, _HAS_TASK = KINDS.index("task"), KINDS.index("has task")
+_FADING = (0.95, 0.7, 0.7)  # per turn, of FITS, USER_RECENCY and SYSTEM_RECENCY
+EVIDENCE_FLOOR = 0.005  # weaker odds are dropped, or they would add up over a long dialogue
+# An unmentioned value's odds also lose this share of its belief, so that repeating a remark cannot accumulate.
+REPEAT_DISCOUNT = 0.2
+BELIEF_FLOOR = 1e-4  # keeps the belief sparse
 
 
-class ThresholdUpdate(nn.Module):
-    """The paper's rule: a slot's best value above the threshold replaces the earlier one."""
-
-    def __init__(self, config: SimConfig) -> None:
-        super().__init__()
-        self.config = config
-
-    def forward(self, ontology: dict[str, Tensor], belief: Tensor, goals: Tensor) -> Tensor:
-        membership = ontology["block_membership"]
-        best = (goals.amax(2, keepdim=True) + membership.log()).amax(1)[:, ontology["block_slots"], None]
-        return torch.where(best.sigmoid() > self.config.threshold, (goals == best) * best.sigmoid(), belief)
-
-    def loss(self, ontology: dict[str, Tensor], goals: Tensor, labels: Tensor) -> Tensor:
-        return F.binary_cross_entropy_with_logits(goals, labels, reduction="sum")
+class Updated(NamedTuple):
+    traces: Tensor  # [C, TRACES]
+    topics: Tensor  # [N, Q, topic size + 1]
+    odds: Tensor  # [C, 1]: of each candidate, against 1 for keeping the slot as it is
 
 
-class BeliefReader(nn.Module):
-    """Lets each query weigh its turn against the earlier belief, which the scorer never sees.
+def update_belief(belief: Tensor, odds: Tensor, slots: Tensor, queries: Tensor) -> Tensor:
+    """b′ = P(keep) · b + P(candidate), where P(keep) = 1 / (1 + the odds of all the slot's candidates).
 
-    A mention's query speaks for its value; a slot's query speaks for `dontcare`, and for all the slot's values at once.
+    `slots` gives each candidate's row of `queries`.
     """
+    totals = sum_by(slots, odds, queries).index_select(0, slots)
+    return (belief + odds) / (1 + totals)
+
+
+class BeliefUpdate(nn.Module):
+    """Shapes are those of scorer.py."""
 
     def __init__(self, config: SimConfig) -> None:
         super().__init__()
-        self.query_projection = nn.Linear(config.head_size, _READER_SIZE)
-        self.belief_projection = nn.Linear(10, _READER_SIZE, bias=False)
-        self.outputs = nn.Linear(_READER_SIZE, 3)
+        size, small, topic = config.head_size, config.candidate_size, config.topic_size
+        self.summary = nn.Linear(2 * small + TRACES + 1, size, bias=False)
+        self.topic = nn.GRUCell(size, topic)
+        self.task = nn.Linear(topic, 1)
+        self.context = nn.Linear(2 * (topic + 2), size)
+        self.slot_outputs = nn.Linear(size, 3 * small + 2)
+        self.features = nn.Linear(2 * TRACES + 4, small, bias=False)
+        self.hidden = nn.Linear(small, small)
+        self.score = nn.Linear(small, 1)
+
+    @torch.no_grad()
+    def reset_parameters(self) -> None:
+        keep_scale(self.slot_outputs)
+        self.score.weight.mul_(0.25)  # or the first odds would be enormous
+        self.score.bias.fill_(-6 / GAIN)  # most turns leave most slots as they are
 
     def forward(
         self,
-        ontology: dict[str, Tensor],
-        belief: Tensor,
-        goals: Tensor,
-        queries: Tensor,  # [B, Q, _READER_SIZE], from `query_projection`; the informable slots come first
-        cells: Tensor,  # [B, Q]: one past the grid for a query with no cell
-        slots: Tensor,  # [B, Q]
-    ) -> tuple[Tensor, Tensor]:
-        """What to add to each cell's logit, and to its support."""
-        odds = goals.clamp(max=_MAX_LOGIT).exp()
-        said, held = odds / (slot_totals(odds, ontology) + 1), belief * ontology["cell_is_set"]
-        sums = torch.stack([belief - held, held * held, said, said * held], 1).sum(3) @ ontology["block_membership"]
-        of_slot = sums.gather(2, slots.unsqueeze(1).expand(-1, 4, -1))
-        cells = cells.unsqueeze(1).expand(-1, 2, -1)
-        grid = F.pad(torch.stack([belief, said], 1).flatten(2), (0, 1))
-        own = grid.gather(2, cells)
-        before, now = own.chunk(2, 1)
-        features = torch.cat([of_slot, own, own / (own + 0.05), before * now, (before + 1e-3).log() / 5], 1)
-        outputs = self.outputs((queries + self.belief_projection(4 * features.transpose(1, 2))).relu())
-        changes = torch.zeros_like(grid).scatter_add(2, cells, outputs[:, :, :2].transpose(1, 2))
-        logits, support = changes[:, :, :-1].reshape(-1, 2, *ontology["cell_is_set"].shape).unbind(1)
-        return logits + outputs[:, :, 2:].index_select(1, ontology["block_slots"]), support
+        kinds: Tensor,
+        task_rows: Tensor,
+        readings: Tensor,
+        evidence: Tensor,
+        values: Tensor,
+        heard: Tensor,
+        slots: Tensor,  # [C]: `candidate_query`
+        twins: Tensor,  # [C]: `candidate_twin`
+        traces: Tensor,
+        topics: Tensor,
+    ) -> Updated:
+        count, queries, size = readings.shape
+        readings, small = readings.reshape(-1, size), self.hidden.in_features
+        belief = traces[:, BELIEF : BELIEF + 1]
 
+        # Each slot learns what the turn says of any of its candidates, and what it held before.
+        held = belief * torch.cat([evidence + values, traces], 1)
+        summary = sum_by(slots, torch.cat([evidence, held], 1), readings)
+        topics = topics.reshape(count * queries, -1)
+        was_active = topics[:, -1:]
+        slot_inputs = readings + self.summary(torch.cat([summary, GAIN * was_active], 1))
+        topic = self.topic(slot_inputs, topics[:, :-1])
 
-class LearnedUpdate(nn.Module):
-    """A turn informs one of a slot's values or none; what it leaves unclaimed goes to the earlier belief.
+        # The tasks compete to be the one that is talked about, against "none". Each slot then hears of its own.
+        is_task, has_task = kinds[:, :, _IS_TASK], kinds[:, :, _HAS_TASK : _HAS_TASK + 1]
+        task_odds = (GAIN * self.task(topic).view(count, queries) + MASKED * (1 - is_task)).clamp(max=MAX_LOGIT).exp()
+        active = (task_odds / (1 + task_odds.sum(1, keepdim=True))).view(-1, 1)
+        own = torch.cat([topic, GAIN * active, GAIN * was_active], 1).view(count, queries, -1)
+        of_task = own.gather(1, task_rows.unsqueeze(2).expand_as(own)) * has_task
+        slot_states = activate(slot_inputs + self.context(torch.cat([own, of_task], 2)).view(-1, size))
+        outputs = self.slot_outputs(slot_states).index_select(0, slots)
+        bias, gate, signature, attended = outputs.split([small, small, small, 2], 1)
 
-    The scorer supplies `support`, by which a mention weakens an earlier belief ("no"), and `weights`, which say how
-    far a firmly held value resists change and how far a suspected one is favoured. Support can strengthen only in a
-    turn with several hypotheses, where the system may have heard better. Elsewhere a system that repeats a value would
-    revive it after the user has corrected it.
-    """
+        # A value given for a slot displaces the one that the same speaker gave before. The other traces fade.
+        given = heard[:, :2] * (GAIN * attended).sigmoid()
+        displaced = sum_by(slots, given, readings).index_select(0, slots).clamp(max=1)
+        latest = torch.addcmul(given, traces[:, SAID : OFFERED + 1], 1 - displaced)
+        fresh = torch.cat([heard[:, :2].amax(1, keepdim=True), heard[:, 2:]], 1)
+        remembered = torch.cat([latest, torch.maximum(traces[:, FITS:] * traces.new_tensor(_FADING), fresh)], 1)
 
-    def __init__(self, config: SimConfig) -> None:
-        super().__init__()
-        self.learned = config.learned_update
-        self.reader = BeliefReader(config) if config.learned_update and config.reads_belief else None
+        # Which other slots hold, or were offered, the same value: this is how "the same day" finds its day.
+        holding = belief + latest[:, 1:] / 2
+        signed = holding * nn.functional.pad(signature, (0, 1), value=1.0)
+        others = sum_by(twins, signed, signed).index_select(0, twins) - signed
+        holders = others[:, :-1] / others[:, -1:].clamp(min=1)
 
-    def forward(
-        self,
-        ontology: dict[str, Tensor],
-        belief: Tensor,
-        goals: Tensor,
-        support: Tensor,
-        weights: Tensor,
-        *read: Tensor,
-    ) -> Tensor:
-        floor: Tensor | float = EVIDENCE_FLOOR
-        if self.reader:
-            *queries, spoken = read
-            named = (support != 0).to(belief.dtype)
-            floor = _REPEAT_DISCOUNT * belief * (1 - named) + floor
-            more_logits, more_support = self.reader.forward(ontology, belief, goals, *queries)
-            goals, support = goals + more_logits, torch.minimum(support + more_support, _MAX_SUPPORT * spoken * named)
-        elif self.learned:
-            support = support.clamp(max=0)
-        if self.learned:
-            belief = belief * support.clamp(min=-10).exp()
-            belief = belief / slot_totals(belief, ontology)
-            held = belief * ontology["cell_is_set"]
-            firmness = slot_totals(held * held, ontology)
-            goals = torch.addcmul(goals + weights[:, :, 1:2] * firmness, weights[:, :, 2:3], held / (held + 0.05))
-        odds = goals.clamp(max=_MAX_LOGIT).exp()
+        known = torch.cat([belief, remembered], 1)
+        # The second form of each trace tells a faint one from none.
+        features = self.features(GAIN * torch.cat([known, known / (known + 0.05), heard], 1))
+        hidden = activate(torch.addcmul(evidence + bias + features + values, gate, values + holders + features))
+        # The plain product of what the slot wants and the value is the shortest way from a word to its paraphrase.
+        logits = GAIN * self.score(hidden + activate(self.hidden(hidden))) + GAIN * (gate * values).mean(
+            1, keepdim=True
+        )
+        odds = logits.clamp(max=MAX_LOGIT).exp()
+
+        counted = odds
         if not self.training:
-            odds = (odds - floor).relu()
-        belief = (odds + belief) / (slot_totals(odds, ontology) + 1)
-        return belief if self.training else belief * (belief > BELIEF_FLOOR)
-
-    def loss(self, ontology: dict[str, Tensor], goals: Tensor, labels: Tensor) -> Tensor:
-        """Cross-entropy per slot, with a class for "not informed" whose logit is 0."""
-        goals = goals.clamp(max=_MAX_LOGIT)
-        totals = goals.exp().sum(2) @ ontology["block_membership"]
-        return totals.log1p().sum() - (goals * labels).sum()
+            unmentioned = 1 - heard[:, 2:3].sign()
+            counted = (odds - EVIDENCE_FLOOR - REPEAT_DISCOUNT * belief * unmentioned).relu()
+        belief = update_belief(belief, counted, slots, readings)
+        if not self.training:
+            belief = belief * (belief > BELIEF_FLOOR)
+        topics = torch.cat([topic, active], 1).view(count, queries, -1)
+        return Updated(torch.cat([belief, remembered], 1), topics, odds)

@@ -68,8 +68,7 @@ def with_config(files: dict[str, bytes], config: Any) -> dict[str, bytes]:
     config = copy.deepcopy(config)
     config.auto_map, config.architectures = AUTO_MAP, ["SimModel"]
     config.custom_pipelines = {TASK: {"impl": "pipeline_sim.SimPipeline", "pt": ["AutoModel"], "type": "text"}}
-    digests = {name: hashlib.sha256(files[name]).hexdigest() for name in _BELONG_TOGETHER if name in files}
-    config.digests = {**(config.digests or {}), **digests}
+    config.digests = {name: hashlib.sha256(files[name]).hexdigest() for name in _BELONG_TOGETHER if name in files}
     return {**files, **code_files(), "config.json": config.to_json_string().encode()}
 
 
@@ -122,8 +121,10 @@ def markdown_text(text: str) -> str:
 def _fill_card(card: str, ontology: Ontology, repo_id: str, revision: str | None) -> str:
     """Brings up to date the parts of a card that saving can change: where the checkpoint is, and its ontology."""
     lines = ["| Slot | Values | For example |", "|---|---|---|"]
-    for slot, values in list(ontology.informable.items())[: 5 * _SHOWN]:
-        lines.append(f"| {markdown_text(slot)} | {len(values):,} | {markdown_text(', '.join(values[:_SHOWN]))} |")
+    for slot in list(ontology.slots.values())[: 5 * _SHOWN]:
+        size = slot.type or f"{len(slot.values):,}{', and others' if slot.open else ''}"
+        examples = ", ".join([*slot.values[:_SHOWN], *slot.examples][:_SHOWN])
+        lines.append(f"| {markdown_text(slot.name)} | {size} | {markdown_text(examples)} |")
     requestable = markdown_text(", ".join(ontology.requestable[: 5 * _SHOWN])) or "none"
     lines += ["", f"{len(ontology.informable)} informable slots in all. Requestable: {requestable}."]
     section = "<!-- ontology -->\n\n" + "\n".join(lines) + "\n\n<!-- /ontology -->"

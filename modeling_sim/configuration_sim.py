@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import PretrainedConfig
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class SimConfig(PretrainedConfig):
@@ -24,7 +24,6 @@ class SimConfig(PretrainedConfig):
     variational_dropout: bool = True
     match_features: bool = True
     system_acts: bool = True
-    number_words: bool = False  # only for a model trained with them: it must have learned that "the red one" is not 1
 
     # Read by the "pair" scorer
     char_cnn: bool = True
@@ -38,16 +37,15 @@ class SimConfig(PretrainedConfig):
     all_acts: bool = False
     threshold: float = 0.5
 
-    # Read by the "mention" scorer
+    # Read by the "candidates" scorer
     input_size: int = 64
-    head_size: int = 64
+    head_size: int = 96
+    candidate_size: int = 48
+    topic_size: int = 32
     word_dropout: float = 0.1
+    query_dropout: float = 0.1
     system_text: bool = True
     near_matches: bool = True
-    learned_update: bool = True
-    # Format 1 has neither of these.
-    reads_belief: bool = False
-    dontcare_acts: bool = False
 
     # Fitted on validation data; see confidence.py
     confidence_slope: float = 1.0
@@ -62,6 +60,11 @@ class SimConfig(PretrainedConfig):
                 f"this checkpoint has format version {self.format_version}, but this code reads up to "
                 f"{FORMAT_VERSION}: upgrade sim-dst, or load it with trust_remote_code=True"
             )
-        if self.scorer not in ("pair", "mention"):
-            raise ValueError(f"scorer is {self.scorer!r}; use 'pair' or 'mention'")
+        if self.scorer == "mention":
+            raise ValueError(
+                f"this is a tuned checkpoint of format {self.format_version}, which only its own code runs: load it "
+                "with pipeline or AutoModel and trust_remote_code=True, or train it again with this release"
+            )
+        if self.scorer not in ("pair", "candidates"):
+            raise ValueError(f"scorer is {self.scorer!r}; use 'pair' or 'candidates'")
         super().__post_init__(**kwargs)

@@ -1,6 +1,7 @@
 """Checks dialogues from any source and gives them one shape."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Real
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 MAX_TURN_CHARACTERS = 100_000
 MAX_HYPOTHESES = 100
 TURN_FIELDS = frozenset({"system", "system_acts", "user", "asr", "state", "requests", "informs"})
+TURN_FIELDS |= {"task", "spans", "also", "scored_tasks"}
 
 
 class Act(NamedTuple):
@@ -22,6 +24,14 @@ class Hypothesis(NamedTuple):
     score: float
 
 
+class Span(NamedTuple):
+    """Words of a turn that a corpus marks as a slot's value."""
+
+    speaker: str  # "user" or "system"
+    slot: str
+    text: str
+
+
 class Turn(NamedTuple):
     user: str | None = None
     asr: tuple[Hypothesis, ...] = ()
@@ -31,6 +41,10 @@ class Turn(NamedTuple):
     requests: tuple[str, ...] = ()
     informs: dict[str, str] | None = None
     place: str = ""  # file and line, for messages
+    task: str | None = None
+    spans: tuple[Span, ...] | None = None
+    also: tuple[tuple[str, str], ...] = ()  # slots of `state`, each with another spelling that is as right
+    scored_tasks: tuple[str, ...] = ()  # those whose goals SGD's official score looks at
 
     def hypotheses(self) -> list[tuple[str, float]]:
         """What the user may have said: distinct texts, best first, with probabilities that sum to one."""
@@ -46,12 +60,13 @@ class Turn(NamedTuple):
 class Dialogue(NamedTuple):
     id: str
     turns: list[Turn]
+    ontology: Any = None  # its own, if it has one
 
 
 def read_label(value: Any, field: str) -> str:
     """A slot's name or value as text, with its blanks tidied. Numbers are values too."""
     if isinstance(value, str):
-        return " ".join(value.split())
+        return " ".join(value.split() if value.isascii() else unicodedata.normalize("NFC", value).split())
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Real) and math.isfinite(value):
@@ -121,6 +136,12 @@ def read_turn(record: Any, labels: bool = False) -> Turn:
         state=_read_goal(record.get("state"), "'state'"),
         informs=_read_goal(record.get("informs"), "'informs'"),
         requests=tuple(read_label(name, "a request") for name in read_list(record.get("requests"), "'requests'")),
+        task=None if record.get("task") is None else read_label(record["task"], "'task'") or None,
+        spans=None if record.get("spans") is None else tuple(map(_read_span, read_list(record["spans"], "'spans'"))),
+        also=tuple(_read_fields(item, ("slot", "value")) for item in read_list(record.get("also"), "'also'")),
+        scored_tasks=tuple(
+            read_label(task, "a task") for task in read_list(record.get("scored_tasks"), "'scored_tasks'")
+        ),
     )
 
 
@@ -188,6 +209,19 @@ def _read_hypothesis(record: Any) -> Hypothesis:
     if not isinstance(score, float | Real) or not 0 <= float(score) <= 1.001:
         raise ValueError(f"an 'asr' score must be a probability from 0 to 1, not {score!r:.60}")
     return Hypothesis(record["text"], float(score))
+
+
+def _read_fields(record: Any, fields: tuple[str, ...]) -> Any:
+    if not isinstance(record, dict | Mapping) or not all(field in record for field in fields):
+        raise ValueError(f"expected an object with {', '.join(map(repr, fields))}, not {describe(record)}")
+    return tuple(read_label(record[field], field) for field in fields)
+
+
+def _read_span(record: Any) -> Span:
+    span = Span(*_read_fields(record, Span._fields))
+    if span.speaker not in ("user", "system"):
+        raise ValueError(f"a span's speaker is 'user' or 'system', not {span.speaker!r:.60}")
+    return span
 
 
 def _read_goal(goal: Any, field: str) -> dict[str, str] | None:

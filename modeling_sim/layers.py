@@ -1,6 +1,4 @@
-"""Building blocks of both scorers."""
-
-from typing import NamedTuple
+"""Building blocks of both recipes."""
 
 import torch
 from torch import Tensor, nn
@@ -9,15 +7,29 @@ from torch.nn import functional as F
 from .configuration_sim import SimConfig
 
 MASKED = -1e4  # fits half precision
+MAX_LOGIT = 30.0  # keeps odds, and their sums, finite
+GAIN = 4.0  # lets weights that read a probability, or that give a logit, learn as fast as the rest
+LEAK = 0.1  # with a plain ReLU, most units of some layers die in the first steps
 
 
-class Scores(NamedTuple):
-    """A scorer's reading of a batch of turns, before any memory of earlier turns."""
+def activate(inputs: Tensor) -> Tensor:
+    return F.leaky_relu(inputs, LEAK)
 
-    goals: Tensor  # [turns, blocks, BLOCK] logits
-    requests: Tensor  # [turns, requestable] logits
-    attention: Tensor
-    controls: tuple[Tensor, ...] = ()  # whatever else the scorer's belief update reads, a row per turn
+
+@torch.no_grad()
+def keep_scale(*layers: nn.Linear, gain: float = 1.0) -> None:
+    """Weights that pass a signal on undiminished. PyTorch's own would leave little of a word after five layers."""
+    for layer in layers:
+        layer.weight.normal_(std=gain / layer.in_features**0.5)
+
+
+def sum_by(index: Tensor, rows: Tensor, like: Tensor) -> Tensor:
+    """Adds each of `rows` to the row that `index` names, of a result that has as many rows as `like`."""
+    zeros = rows.new_zeros(like.shape[0], rows.shape[1])
+    # The exporter's `index_add` keeps only one of the rows that share an index. The first test is the quicker.
+    if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():
+        return zeros.scatter_add(0, index.unsqueeze(1).expand_as(rows), rows)
+    return zeros.index_add_(0, index, rows)
 
 
 class InputDropout(nn.Module):

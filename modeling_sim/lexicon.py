@@ -1,30 +1,16 @@
-"""Splits text into words and gives any word a frozen vector."""
+"""Gives any word a frozen vector."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 from tokenizers import Tokenizer
 
-_LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"  # scripts written without blanks are read a character at a time
-_NUMBER = r"\d{1,20}(?:[:.]\d{1,20}){1,4}"
-# A hyphen is a blank, except in "-5" and "B-".
-_SIGN = r"(?<![\w-])(?<!\d )-(?=\d)|(?:(?<=\b[A-Za-z])|(?<=\b[A-Za-z]{2}))-(?![\w-])"
-WORD = re.compile(rf"{_NUMBER}|{_LETTER}{{1,64}}+(?:['’\u0300-\u036f]{_LETTER}{{0,20}}+){{0,8}}+|[^\s-]|{_SIGN}")
 CACHED_WORDS = 10_000
 
 
-def normalize(word: str) -> str:
-    """One form for "Don't", "don’t" and "dont"."""
-    if not word.isascii():
-        word = unicodedata.normalize("NFKC", word.encode(errors="replace").decode()).replace("’", "'")
-    return word.lower().replace("'", "") or word
-
-
-def split_words(text: str) -> list[str]:
-    return [normalize(word) for word in WORD.findall(text)]
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.sqrt((vectors * vectors).sum(1, keepdims=True)), 1e-6)
 
 
 class Lexicon:
@@ -69,4 +55,4 @@ class Lexicon:
         for length in np.unique(lengths[lengths > 0]):
             group = np.flatnonzero(lengths == length)
             sums[group] = words[[indices[phrase] for phrase in group]].sum(1)
-        return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-6)
+        return unit_rows(sums)

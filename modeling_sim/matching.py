@@ -1,17 +1,18 @@
 """Finds an ontology's names in text through indexes, so that the cost does not grow with the ontology."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
-WHOLE, NEAR, PART, INSIDE = range(4)
+from .mentions import INSIDE, NEAR, WHOLE
+
 MAX_SHARED = 8  # a word in more names than this, or a near spelling of more words, identifies none of them
 MIN_STEM = 4
 _LONG = 7  # a word this long is still recognisable with both an edit and another ending
 
 Trie = dict[Any, Any]  # word -> Trie, and None -> the targets whose name ends here
-Span = tuple[int, int, int, Sequence[int]]  # start, end, kind, targets
+Span = tuple[int, int, int, Sequence[Any]]  # start, end, kind, targets
 
 
 class Reading(NamedTuple):
@@ -19,20 +20,20 @@ class Reading(NamedTuple):
 
     forms: tuple[tuple[str, bool], ...]  # (indexed word, whether only nearly)
     starts: tuple[tuple[Trie, bool], ...]
-    parts: tuple[tuple[int, float], ...]  # (target, this word's share of its name)
+    parts: tuple[tuple[Any, float], ...]  # (target, this word's share of its name)
     joins: str  # the word itself, if a longer indexed word starts with it
 
 
 class NameIndex:
-    """Maps names, each a list of words, to integer targets."""
+    """Maps names, each a list of words, to targets."""
 
     def __init__(
-        self, names: Iterable[tuple[list[str], int]], near: bool, max_shared: int = MAX_SHARED, min_part: int = MIN_STEM
+        self, names: Iterable[tuple[list[str], Any]], near: bool, max_shared: int = MAX_SHARED, min_part: int = MIN_STEM
     ) -> None:
         """One word counts as part of a name if it has `min_part` letters: "the" is no sign of "the americas"."""
         self._trie: Trie = {}
         self._max_shared, self._min_part = max_shared, min_part
-        self._names_of: dict[str, list[tuple[list[int], float]]] = defaultdict(list)
+        self._names_of: dict[str, list[tuple[list[Any], float]]] = defaultdict(list)
         for words, target in names:
             node = self._trie
             for word in words:
@@ -53,10 +54,18 @@ class NameIndex:
                 for end in range(3, len(word) + 1):
                     self._by_prefix[word[:end]].append(word)
 
-    def read(self, word: str, in_dictionary: bool) -> Reading | None:
+    def targets(self, words: Sequence[str]) -> list[Any]:
+        """Those of exactly this name."""
+        node = self._trie
+        for word in words:
+            node = node.get(word, {})
+        return node.get(None, [])
+
+    def read(self, word: str, means: Callable[[str], bool] | None = None) -> Reading | None:
+        """`means` is given for a dictionary word, which is no slip for another unless it also means that other."""
         forms = [(word, False)] if word in self._names_of else []
         if not forms and word.isalpha():
-            forms = [(form, True) for form in self._near(word, in_dictionary)]
+            forms = [(form, True) for form in self._near(word, means is not None) if not means or means(form)]
         joins = word if any(longer != word for longer in self._by_prefix.get(word, ())) else ""
         if not forms and not joins:
             return None

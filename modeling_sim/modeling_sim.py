@@ -1,6 +1,9 @@
-"""The model: a scorer that reads one turn, and a belief update that carries the state across turns."""
+"""The model: either recipe's network in the role of a Hugging Face model."""
 
+import hashlib
 import os
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,15 +14,19 @@ from torch.nn import functional as F
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
+from .backends import OnnxBackend, TorchBackend
+from .candidate_stepper import CandidateStepper
 from .checkpoint import checkpoint_files, read_card, read_checked, write_folder
 from .configuration_sim import SimConfig
-from .layers import Scores
-from .mention_scorer import MentionScorer
-from .pair_scorer import PairScorer
+from .layers import MASKED
+from .network import STEP_INPUTS, CandidateNetwork
+from .paper_scorer import PaperScorer
+from .paper_stepper import PaperStepper
 from .processing_sim import ONTOLOGY_PREFIX, SimProcessor
+from .tracking import Tracker
 from .uploading import upload_checkpoint
 
-_TURN_LOSS_WEIGHT = 0.3  # beside a loss on the belief, which is what gets scored
+_MAX_THREADS = 3  # beyond this they wait for the GIL
 
 
 @dataclass
@@ -30,11 +37,10 @@ class SimOutput(ModelOutput):
 
 class SimModel(PreTrainedModel):
     config_class = SimConfig
-    main_input_name = "word_vectors"
 
     def __init__(self, config: SimConfig, processor: SimProcessor | None = None) -> None:
         super().__init__(config)
-        self.scorer = PairScorer(config) if config.scorer == "pair" else MentionScorer(config)
+        self.scorer: Any = PaperScorer(config) if config.scorer == "pair" else CandidateNetwork(config)
         # Kept here so that saving or pushing the model alone gives a whole checkpoint.
         self.processor = processor
         self.card = ""
@@ -46,52 +52,57 @@ class SimModel(PreTrainedModel):
         if reset and not any(getattr(weight, "_is_hf_initialized", False) for weight in module.parameters()):
             reset()
 
-    def encode_ontology(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        return self.scorer.encode_ontology(**inputs)
+    def forward(self, labels: Tensor | None = None, **inputs: Tensor) -> SimOutput:
+        """Score a processor's batch of single turns: `logits` is [turns, pairs], as in `processor.ontology.pairs`.
 
-    def step(self, ontology: dict[str, Tensor], belief: Tensor, inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
-        """Advance a batch of dialogues by one turn: the new belief, the request logits, the attention."""
-        scores = self.scorer.forward(ontology, **inputs)
-        belief = self.scorer.update.forward(ontology, belief, scores.goals, *scores.controls)
-        return belief, scores.requests, scores.attention
-
-    def forward(
-        self,
-        labels: Tensor | None = None,
-        state_labels: Tensor | None = None,
-        step_sizes: list[int] | None = None,
-        **inputs: Tensor,
-    ) -> SimOutput:
-        """Score a processor's batch: `logits` is [turns, pairs], in the order of `processor.ontology.pairs`.
-
-        `labels` has the same shape, with 1 for what a turn informs or requests. For whole dialogues, longest first and
-        interleaved (`step_sizes[i]` of them have a turn i), `state_labels` [turns, slots] adds a loss on the belief.
+        `labels` has the same shape, with 1 for what a turn informs or requests.
         """
-        inputs = {name: part.to(self.dtype) if part.is_floating_point() else part for name, part in inputs.items()}
+        if self.dtype != torch.float32:
+            if labels is not None and torch.is_grad_enabled():
+                raise ValueError(f"the weights are {self.dtype}; to train them, load them as float32")
+            return self._in_full_precision()(labels, **inputs)
         names = [name for name in inputs if name.startswith(ONTOLOGY_PREFIX)]
-        ontology_inputs = {name.removeprefix(ONTOLOGY_PREFIX): inputs.pop(name) for name in names}
-        goal_cells, empty_belief = ontology_inputs.pop("goal_cells"), ontology_inputs.pop("empty_belief")
-        ontology = self.encode_ontology(ontology_inputs)
-        scores: Scores = self.scorer(ontology, **inputs)
-        goals, requests = scores.goals.float(), scores.requests.float()
-        logits = torch.cat([goals.flatten(1).index_select(1, goal_cells), requests], 1)
+        ontology = {name.removeprefix(ONTOLOGY_PREFIX): inputs.pop(name) for name in names}
+        if self.config.scorer == "pair":
+            logits = self.scorer(self.scorer.encode_ontology(**ontology), **inputs)[0]
+        else:
+            logits = self._score_candidates(ontology, inputs)
         if labels is None:
             return SimOutput(logits=logits)
+        losses = F.binary_cross_entropy_with_logits(logits, labels.to(logits.dtype), reduction="none")
+        return SimOutput(loss=(losses * (logits > MASKED)).sum() / len(logits), logits=logits)
 
-        goal_labels, request_labels = labels.float().split([len(goal_cells), requests.shape[1]], 1)
-        cell_labels = goals.new_zeros(goals.flatten(1).shape).index_copy(1, goal_cells, goal_labels).view_as(goals)
-        with torch.autocast(goals.device.type, enabled=False):
-            loss = self.scorer.update.loss(ontology, goals, cell_labels)
-            if state_labels is not None and step_sizes:
-                belief, beliefs = empty_belief.expand(step_sizes[0], -1, -1), []
-                parts = (part.float() if part.is_floating_point() else part for part in (goals, *scores.controls))
-                for step in zip(*(part.split(step_sizes) for part in parts), strict=True):
-                    belief = self.scorer.update(ontology, belief[: len(step[0])], *step)
-                    beliefs.append(belief)
-                right = torch.cat(beliefs).flatten(1).gather(1, state_labels.clamp(min=0))
-                loss = _TURN_LOSS_WEIGHT * loss - ((right + 1e-4).log() * (state_labels >= 0)).sum()
-            loss = loss + F.binary_cross_entropy_with_logits(requests, request_labels, reduction="sum")
-        return SimOutput(loss=loss / len(logits), logits=logits)
+    def _score_candidates(self, ontology: dict[str, Tensor], inputs: dict[str, Tensor]) -> Tensor:
+        """A listed value that is no candidate in its turn gets the logit MASKED."""
+        named = {**inputs, **self.scorer.scorer.encode_ontology(**ontology)._asdict()}
+        named["states"] = self.scorer.encoder(inputs["words"])[0]
+        outputs = self.scorer.step_flat(*(named[name] for name in STEP_INPUTS))
+        logits = F.pad(outputs.odds[:, 0].clamp(min=torch.finfo().tiny).log(), (0, 1), value=MASKED)
+        return torch.cat([logits[inputs["pair_candidates"]], outputs.requests[:, inputs["request_rows"]]], 1)
+
+    def _in_full_precision(self) -> "SimModel":
+        """Odds overflow half precision, and beliefs are products of small numbers, which it loses."""
+        return self if self.dtype == torch.float32 else deepcopy(self, {id(self.processor): self.processor}).float()
+
+    def binder(self, backend: str = "torch") -> Callable[[SimProcessor], Tracker]:
+        """A function that gives a tracker for any processor's ontology. The trackers share one backend."""
+        if backend == "onnx" and (self.device.type != "cpu" or self.config.scorer == "pair"):
+            raise ValueError('backend="onnx" runs checkpoints of the tuned recipe, with device="cpu"')
+        model = self._in_full_precision()
+        if self.config.scorer == "pair":
+            return lambda processor: Tracker(PaperStepper(model, processor.featurizer), processor.ontology, self.config)
+        runner = (OnnxBackend if backend == "onnx" else TorchBackend)(model.scorer, model.device)
+        weights_id = hashlib.sha256(model.scorer.update.topic.weight_hh.detach().cpu().numpy().tobytes()).hexdigest()
+
+        def threads() -> int:
+            # PyTorch shares out each operation itself. ONNX Runtime gets a group per thread, and releases the GIL.
+            return min(torch.get_num_threads(), _MAX_THREADS) if backend == "onnx" else 1
+
+        def bind(processor: SimProcessor) -> Tracker:
+            stepper = CandidateStepper(runner, processor.candidates, weights_id[:16])
+            return Tracker(stepper, processor.ontology, self.config, threads)
+
+        return bind
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:

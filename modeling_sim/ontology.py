@@ -1,31 +1,29 @@
-"""The slots and values to track, and where each sits in the model's outputs."""
+"""The tasks, slots and values to track."""
 
 import json
 import os
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .dialogue import describe, read_label, read_list
+from .text import DONTCARE, label_key
 
-DONTCARE = "dontcare"
 MAX_VALUES = 200_000
 MAX_SLOTS = 1_000
 MAX_NAME_CHARACTERS = 500
-BLOCK = 32
+MAX_DESCRIPTION_CHARACTERS = 2_000
 
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_NUMBER_WORDS = {str(n): word for n, word in enumerate(f"{_NUMBERS} seventeen eighteen nineteen twenty".split())}
-_DONTCARE_SPELLINGS = {"dontcare", "dont care", "don't care", "don’t care", "do not care", "dont_care"}
+_KEYS = ("informable", "requestable", "tasks", "aliases", "slot_aliases")
+_SLOT_KEYS = ("values", "type", "open", "description", "examples", "task")
+_TYPES = ("text", "boolean")
+_BOOLEAN_SPELLINGS = {"yes": "true", "no": "false"}
 
 
 class Pair(NamedTuple):
@@ -36,74 +34,78 @@ class Pair(NamedTuple):
     request: bool = False
 
 
-def label_key(label: str) -> str:
-    """Labels that differ only in case or blanks share a key."""
-    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    if key.endswith(".0") and key[:-2].removeprefix("-").isdigit():  # a whole number, as spreadsheets write it
-        return key[:-2]
-    return DONTCARE if key in _DONTCARE_SPELLINGS else key
+@dataclass
+class Slot:
+    """Inside the package every value is text; a boolean slot lists "true" and "false"."""
 
+    name: str
+    values: list[str] = field(default_factory=list)
+    type: str | None = None
+    open: bool = False  # whether it can hold words that are not listed, as every `text` slot can
+    description: str = ""
+    examples: list[str] = field(default_factory=list)
+    task: str | None = None
 
-def name_as_words(name: str) -> str:
-    """`train_leaveAt` is read as "train leave at"."""
-    return re.sub(r"[-_./\s]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower() or name
+    def definition(self) -> list[str] | dict[str, Any]:
+        """As an ontology file has it."""
+        more = {"description": self.description, "examples": list(self.examples), "task": self.task}
+        kind = {"type": self.type} if self.type else {"open": self.open}
+        given = {key: value for key, value in {**kind, **more}.items() if value}
+        if self.type:
+            return given
+        return {"values": list(self.values), **given} if given else list(self.values)
 
 
 class Ontology:
-    """An immutable, checked ontology.
-
-    Goals are laid out in a grid of blocks of `BLOCK` cells, no block shared between slots, so that sums over a slot
-    need neither a loop nor padding to the largest slot. A slot's cells are: cleared, `dontcare`, then its values.
-    """
+    """An immutable, checked ontology. docs/data.md has its format."""
 
     def __init__(self, content: Any) -> None:
         if not isinstance(content, Mapping):
             raise ValueError(f"an ontology must be an object, not {describe(content)}")
-        _refuse_unknown_keys(content, ("informable", "requestable", "aliases", "slot_aliases"), "an ontology")
+        _refuse_unknown_keys(content, _KEYS, "an ontology")
         informable = content.get("informable")
         if not isinstance(informable, Mapping):
             raise ValueError("an ontology needs 'informable': an object from each slot to its list of values")
         requestable = read_list(content.get("requestable"), "'requestable'")
         # WoZ's files repeat the requestable slots as a pseudo-slot.
-        listed = {
-            slot: read_list(values, f"the values of {slot!r}")
-            for slot, values in informable.items()
-            if not (slot == "request" and values == requestable)
-        }
-        _check_size(sum(map(len, listed.values())), MAX_VALUES, "values")
-        _check_size(max(len(listed), len(requestable)), MAX_SLOTS, "slots")
-        if not listed:
+        defined = {slot: entry for slot, entry in informable.items() if (slot, entry) != ("request", requestable)}
+        lists = (entry.get("values") if isinstance(entry, Mapping) else entry for entry in defined.values())
+        _check_size(sum(len(values) for values in lists if isinstance(values, list | tuple)), MAX_VALUES, "values")
+        _check_size(max(len(defined), len(requestable)), MAX_SLOTS, "slots")
+        if not defined:
             raise ValueError("the ontology has no informable slot")
 
-        self._slots = _spellings(listed, "a slot")
-        if len(self._slots) < len(listed):
-            keys = [label_key(str(slot)) for slot in listed]
-            raise ValueError(f"the slot {max(keys, key=keys.count)!r} is repeated")
+        self.tasks = _read_tasks(content.get("tasks") or {})
+        self._tasks = _spellings(self.tasks, "a task")
+        self._slots = _unique_spellings(defined, "slot")
         self._requests = _spellings(requestable, "a requestable slot")
-        self._values: dict[str, dict[str, str]] = {slot: {DONTCARE: DONTCARE} for slot in self._slots.values()}
-        for slot, values in listed.items():
-            _spellings(values, f"a value of {slot!r}", self._values[self.slot(read_label(slot, "a slot"))])
-        self.informable = {slot: list(values.values())[1:] for slot, values in self._values.items()}
+        self._values: dict[str, dict[str, str]] = {}
+        entries = zip(self._slots.values(), defined.values(), strict=True)
+        self.slots = {name: self._read_slot(name, entry) for name, entry in entries}
+        self.informable = {name: slot.values for name, slot in self.slots.items()}
         self.requestable = list(self._requests.values())
+        self.spoken_names: dict[str, str] = {}  # lets training read a slot's name in other words
         with _within("'aliases'"):
             self.aliases = self._read_aliases(content.get("aliases") or {})
         with _within("'slot_aliases'"):
             self.slot_aliases = self._read_slot_aliases(content.get("slot_aliases") or {})
-        self._lay_out()
 
     @classmethod
     def load(cls, source: Any) -> "Ontology":
         """From a dictionary, the path of a JSON file, or another ontology."""
-        if not isinstance(source, str | os.PathLike):
-            return cls(ontology_content(source))
+        if type(source) is cls:
+            return source
         content = ontology_content(source)
+        if not isinstance(source, str | os.PathLike):
+            return cls(content)
         with _within(str(source)):
             return cls(content)
 
     def to_dict(self) -> dict[str, Any]:
-        aliases = {key: getattr(self, key) for key in ("aliases", "slot_aliases") if getattr(self, key)}
-        informable = {slot: list(values) for slot, values in self.informable.items()}  # the caller's to edit
-        return {"informable": informable, "requestable": list(self.requestable), **deepcopy(aliases)}
+        """A copy that is the caller's to edit."""
+        optional = {key: getattr(self, key) for key in ("tasks", "aliases", "slot_aliases") if getattr(self, key)}
+        informable = {name: slot.definition() for name, slot in self.slots.items()}
+        return {"informable": informable, "requestable": list(self.requestable), **deepcopy(optional)}
 
     def slot(self, name: str) -> str:
         """The ontology's spelling of a slot; an unknown one is an error that names the nearest."""
@@ -112,8 +114,14 @@ class Ontology:
     def request(self, name: str) -> str:
         return _look_up(name, self._requests, "a requestable slot")
 
+    def task(self, name: str) -> str:
+        return _look_up(name, self._tasks, "a task")
+
     def value(self, slot: str, value: str) -> str:
-        return _look_up(value, self._values[slot], f"a value of {slot!r}")
+        """The listed spelling or, in an open slot, the words as they are."""
+        if self.slots[slot].open and not 0 < len(value) <= MAX_NAME_CHARACTERS:
+            raise ValueError(f"a value of {slot!r} must have 1 to {MAX_NAME_CHARACTERS} characters, not {len(value):,}")
+        return self.find_value(slot, value) or _look_up(value, self._values[slot], f"a value of {slot!r}")
 
     def find_slot(self, name: str) -> str | None:
         """The ontology's spelling of a slot, or None. Unlike an error's search for the nearest, this is quick."""
@@ -122,24 +130,34 @@ class Ontology:
     def find_request(self, name: str) -> str | None:
         return self._requests.get(label_key(name))
 
+    def find_task(self, name: str) -> str | None:
+        return self._tasks.get(label_key(name))
+
     def find_value(self, slot: str, value: str) -> str | None:
-        return self._values.get(slot, {}).get(label_key(value))
+        if slot not in self.slots:
+            return None
+        key, definition = label_key(value), self.slots[slot]
+        if definition.type == "boolean":
+            key = _BOOLEAN_SPELLINGS.get(key, key)
+        fits = definition.open and 0 < len(value) <= MAX_NAME_CHARACTERS
+        return self._values[slot].get(key, value if fits else None)
+
+    def listed(self, slot: str, key: str) -> str | None:
+        """The listed spelling of the value that has this `label_key`; `dontcare` is listed in every slot."""
+        return self._values[slot].get(key)
+
+    def typed(self, slot: str, value: str) -> str | bool:
+        """A value as results give it."""
+        return value == "true" if self.slots[slot].type == "boolean" and value != DONTCARE else value
 
     def spellings(self, slot: str, value: str) -> list[str]:
         return [value, *self.aliases.get(slot, {}).get(value, ())]
 
-    def with_number_words(self) -> "Ontology":
-        """With "two" as an alias of 2, and so on; the same object if that adds nothing."""
-        missing = [
-            (slot, value)
-            for slot, values in self.informable.items()
-            for value in values
-            if value in _NUMBER_WORDS and _NUMBER_WORDS[value] not in self.spellings(slot, value)
-        ]
-        aliases = {slot: dict(entry) for slot, entry in self.aliases.items()}
-        for slot, value in missing:
-            aliases.setdefault(slot, {})[value] = [*self.spellings(slot, value)[1:], _NUMBER_WORDS[value]]
-        return Ontology({**self.to_dict(), "aliases": aliases}) if missing else self
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """For each slot: cleared, `dontcare` and its listed values. Then the requests."""
+        goals = [Pair(slot, value) for slot, values in self.informable.items() for value in (None, DONTCARE, *values)]
+        return goals + [Pair(slot, None, True) for slot in self.requestable]
 
     @cached_property
     def ambiguous_values(self) -> set[str]:
@@ -147,6 +165,26 @@ class Ontology:
         values = [value for values in self.informable.values() for value in values]
         owners = Counter(map(label_key, values)) + Counter(("yes", "no", "true", "false"))
         return {value for value in values if owners[label_key(value)] > 1}
+
+    def _read_slot(self, name: str, entry: Any) -> Slot:
+        if not isinstance(entry, Mapping):
+            entry = {"values": read_list(entry, f"the values of {name!r}")}
+        _refuse_unknown_keys(entry, _SLOT_KEYS, f"the slot {name!r}")
+        kind, is_open = entry.get("type"), entry.get("open", False)
+        with _within(f"the slot {name!r}"):
+            if (kind is None) == ("values" not in entry):
+                raise ValueError("it needs either 'values' or a 'type'")
+            if kind is not None and kind not in _TYPES:
+                raise ValueError(f"the type {kind!r:.60} is not one of {', '.join(_TYPES)}")
+            if not isinstance(is_open, bool) or (kind and "open" in entry):
+                raise ValueError("'open' is true or false, and goes with 'values'")
+            task = None if entry.get("task") is None else self.task(read_label(entry["task"], "'task'"))
+            examples = list(_spellings(read_list(entry.get("examples"), "'examples'"), "an example").values())
+            description = _read_description(entry.get("description"))
+        listed = ("true", "false") if kind == "boolean" else read_list(entry.get("values"), f"the values of {name!r}")
+        self._values[name] = _spellings(listed, f"a value of {name!r}", {DONTCARE: DONTCARE})
+        values = list(self._values[name].values())[1:]
+        return Slot(name, values, kind, is_open or kind == "text", description, examples, task)
 
     def _read_aliases(self, aliases: Any) -> dict[str, dict[str, list[str]]]:
         if not isinstance(aliases, Mapping) or not all(isinstance(entry, Mapping) for entry in aliases.values()):
@@ -156,7 +194,8 @@ class Ontology:
             slot = self.slot(read_label(name, "a slot"))
             for value, others in entry.items():
                 names = _spellings(read_list(others, f"the aliases of {value!r}"), f"an alias of {value!r}")
-                result.setdefault(slot, {})[self.value(slot, read_label(value, "a value"))] = list(names.values())
+                listed = _look_up(read_label(value, "a value"), self._values[slot], f"a value of {slot!r}")
+                result.setdefault(slot, {})[listed] = list(names.values())
         _check_size(sum(len(names) for entry in result.values() for names in entry.values()), MAX_VALUES, "aliases")
         return result
 
@@ -171,23 +210,26 @@ class Ontology:
         _check_size(sum(map(len, result.values())), MAX_VALUES, "aliases of slots")
         return result
 
-    def _lay_out(self) -> None:
-        self.cells: dict[tuple[str, str | None], int] = {}
-        block_slots: list[int] = []
-        for index, (slot, values) in enumerate(self.informable.items()):
-            first = len(block_slots) * BLOCK
-            self.cells.update({(slot, value): cell for cell, value in enumerate([None, DONTCARE, *values], first)})
-            block_slots += [index] * -(-(len(values) + 2) // BLOCK)
-        self.block_slots = np.array(block_slots)
-        self.goal_cells = np.fromiter(self.cells.values(), np.int64)
-        self.goal_of_cell = {cell: goal for goal, cell in self.cells.items()}
-        self.pairs = [Pair(*goal) for goal in self.cells] + [Pair(slot, None, True) for slot in self.requestable]
 
-    def empty_belief(self, dialogues: int = 1) -> np.ndarray:
-        """[dialogues, blocks, BLOCK], with every slot certainly unset."""
-        belief = np.zeros((dialogues, len(self.block_slots) * BLOCK), np.float32)
-        belief[:, [self.cells[slot, None] for slot in self.informable]] = 1
-        return belief.reshape(dialogues, -1, BLOCK)
+def _read_tasks(tasks: Any) -> dict[str, str]:
+    if not isinstance(tasks, Mapping):
+        raise ValueError("'tasks' must look like {task: description}")
+    _check_size(len(tasks), MAX_SLOTS, "tasks")
+    return dict(zip(_unique_spellings(tasks, "task").values(), map(_read_description, tasks.values()), strict=True))
+
+
+def _read_description(description: Any) -> str:
+    if not (description is None or (isinstance(description, str) and len(description) <= MAX_DESCRIPTION_CHARACTERS)):
+        raise ValueError(f"a description is text of at most {MAX_DESCRIPTION_CHARACTERS:,} characters")
+    return description or ""
+
+
+def _unique_spellings(names: Mapping[Any, Any], kind: str) -> dict[str, str]:
+    spellings = _spellings(names, f"a {kind}")
+    if len(spellings) < len(names):
+        keys = Counter(label_key(str(name)) for name in names)
+        raise ValueError(f"the {kind} {keys.most_common(1)[0][0]!r} is repeated")
+    return spellings
 
 
 def ontology_content(source: Any) -> Any:

@@ -11,10 +11,10 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
-from .dialogue import Turn, describe, is_lone_turn, is_message, read_dialogue
+from .dialogue import Dialogue, describe, is_lone_turn, is_message, read_dialogue
 from .ontology import ontology_content
 from .session import Session
-from .tracking import BATCH_SIZE, Result, Tracker
+from .tracking import BATCH_SIZE, Result, Tracker, by_ontology
 
 KEPT_ONTOLOGIES = 16
 
@@ -40,11 +40,13 @@ class SimPipeline(Pipeline):
         if backend == "onnx":
             kwargs.setdefault("device", "cpu")
         super().__init__(model.eval(), processor=processor, **kwargs)
-        self.backend = backend
+        self.backend, self._has_given_ontology = backend, ontology is not None
         self._start()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_default", "_trackers", "_lock")}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_bind", "_default", "_trackers", "_lock")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -54,7 +56,8 @@ class SimPipeline(Pipeline):
         self._start()
 
     def _start(self) -> None:
-        self._default = Tracker(self.model, self.processor, self.backend)
+        self._bind = self.model.binder(self.backend)
+        self._default = self._bind(self.processor)
         self._trackers: OrderedDict[str, Tracker] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -64,7 +67,7 @@ class SimPipeline(Pipeline):
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}")
         dialogues, single = self.preprocess(inputs)
-        results = self._forward(dialogues, self.tracker(ontology), batch_size, evidence)
+        results = self._forward(dialogues, ontology, batch_size, evidence)
         return self.postprocess(results, single)
 
     def session(self, ontology: Any = None, saved: str | bytes | None = None) -> Session:
@@ -80,7 +83,7 @@ class SimPipeline(Pipeline):
             if key in self._trackers:
                 self._trackers.move_to_end(key)
                 return self._trackers[key]
-        tracker = Tracker(self.model, self.processor.with_ontology(ontology), self.backend)
+        tracker = self._bind(self.processor.with_ontology(ontology))
         with self._lock:
             self._trackers[key] = tracker
             if len(self._trackers) > KEPT_ONTOLOGIES:
@@ -98,12 +101,12 @@ class SimPipeline(Pipeline):
             raise ValueError(f"unknown pipeline option: {', '.join(unknown)}")
         return {}, {}, {}
 
-    def preprocess(self, inputs: Any) -> tuple[list[list[Turn]], bool]:
+    def preprocess(self, inputs: Any) -> tuple[list[Dialogue], bool]:
         if isinstance(inputs, str | Mapping) or (isinstance(inputs, list | tuple) and inputs and is_message(inputs[0])):
-            return [read_dialogue(inputs)], True
+            return [_read(inputs)], True
         if isinstance(inputs, bytes) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             raise ValueError(f"expected a string, a dialogue, messages or a list of them, not {describe(inputs)}")
-        dialogues: list[list[Turn]] = []
+        dialogues: list[Dialogue] = []
         try:
             for dialogue in inputs:
                 if is_lone_turn(dialogue):
@@ -111,24 +114,30 @@ class SimPipeline(Pipeline):
                         'a list of turns is ambiguous: write {"turns": [...]} for one dialogue, and a list of those '
                         "for several"
                     )
-                dialogues.append(read_dialogue(dialogue))
+                dialogues.append(_read(dialogue))
         except ValueError as error:
             raise ValueError(f"dialogue {len(dialogues) + 1}, {error}") from None
         return dialogues, False
 
-    def _forward(
-        self, dialogues: list[list[Turn]], tracker: Tracker, batch_size: int, evidence: bool
-    ) -> list[list[Result]]:
-        if not evidence:
-            return tracker.track(dialogues, batch_size)
-        results: list[list[Result]] = []
-        for turns in dialogues:
-            belief = tracker.ontology.empty_belief()
-            results.append([])
-            for turn in turns:
-                belief, result = tracker.advance(belief, turn, evidence=True)
-                results[-1].append(result)
-        return results
+    def _forward(self, dialogues: list[Dialogue], ontology: Any, batch_size: int, evidence: bool) -> list[list[Result]]:
+        """An ontology that the caller gives goes before a dialogue's own, and that before the checkpoint's."""
+        if ontology is not None or self._has_given_ontology:
+            return self.tracker(ontology).track([dialogue.turns for dialogue in dialogues], batch_size, evidence)
+
+        def track(own: str | None, turns: list[Any]) -> list[list[Result]]:
+            return self.tracker(own and json.loads(own)).track(turns, batch_size, evidence)
+
+        return by_ontology(dialogues, track)
 
     def postprocess(self, results: list[list[Result]], single: bool) -> Any:
         return results[0] if single else results
+
+
+def _read(record: Any) -> Dialogue:
+    own = record.get("ontology") if isinstance(record, Mapping) else None
+    if own is not None:
+        own = json.loads(own) if isinstance(own, str) and own.startswith("{") else own
+        if not isinstance(own, Mapping):  # least of all a path: a dialogue must not choose which file is read
+            raise ValueError(f"a dialogue's 'ontology' must be an object, not {describe(own)}")
+        own = json.dumps(dict(own))
+    return Dialogue("", read_dialogue(record), own)

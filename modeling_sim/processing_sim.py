@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,19 @@ from safetensors import numpy as safetensors
 from tokenizers import Tokenizer
 from transformers import BatchFeature, ProcessorMixin
 
+from .candidates import Candidates
 from .checkpoint import AUTO_MAP, find_file, hub_options, read_checked, with_config, write_folder
 from .configuration_sim import SimConfig
-from .dialogue import Turn, read_dialogue
+from .dialogue import read_dialogue
+from .featurizer import Featurizer
+from .inputs import Situation, collate_candidates, collate_turns
 from .lexicon import Lexicon
-from .mention_features import MentionFeaturizer
+from .mentions import Candidate
+from .network import ontology_arrays
 from .ontology import Ontology
-from .pair_features import PairFeaturizer
+from .paper_features import PaperFeaturizer
 from .tagger import TAGGER_FILES, Tagger
+from .text import label_key
 
 ONTOLOGY_PREFIX = "ontology_"
 
@@ -37,10 +43,10 @@ class SimProcessor(ProcessorMixin):
         super().__init__()
         self.labelled_slots = list(labelled_slots)
         self.config, self.lexicon, self.tagger = config, lexicon, tagger
-        self.ontology = ontology.with_number_words() if config.number_words else ontology
+        self.ontology = ontology
 
     def __call__(self, turns: Any, ontology: Any = None, return_tensors: str = "pt") -> BatchFeature:
-        """The model's inputs for a list of turns (records or strings) or for one dialogue."""
+        """The model's inputs for a list of turns (records or strings). Each is scored alone, as if it came first."""
         if ontology is not None:
             return self.with_ontology(ontology)(turns)
         if return_tensors != "pt":
@@ -48,45 +54,68 @@ class SimProcessor(ProcessorMixin):
         checked = read_dialogue(turns)
         if not checked:
             raise ValueError("the processor needs at least one turn")
-        return BatchFeature(self.batch(self.featurizer.featurize(checked)))
+        return BatchFeature(self.batch(self.featurizer.read(checked)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.config, self.lexicon, self.ontology, self.tagger, self.labelled_slots)
 
     def __repr__(self) -> str:
-        return f"SimProcessor({len(self.ontology.informable)} slots, {len(self.ontology.pairs)} pairs)"
+        return f"SimProcessor({len(self.ontology.informable)} slots, {len(self.ontology.requestable)} requestable)"
 
     def with_ontology(self, ontology: Any) -> "SimProcessor":
         other = Ontology.load(ontology)
-        labelled = [s for s in self.labelled_slots if {*self.ontology.informable[s]} <= {*other.informable.get(s, ())}]
+        # A list that was only trimmed or renamed still came from the labels.
+        earlier = [set(self.ontology.informable[slot]) for slot in self.labelled_slots]
+        labelled = [
+            slot
+            for slot, values in other.informable.items()
+            if any(2 * len(old.intersection(values)) >= len(old) for old in earlier)
+        ]
         return type(self)(self.config, self.lexicon, other, self.tagger, labelled)
 
     @cached_property
     def featurizer(self) -> Any:
-        if self.config.scorer == "mention":
-            return MentionFeaturizer(self.config, self.lexicon, self.ontology)
+        if self.config.scorer == "candidates":
+            return Featurizer(self.config, self.lexicon, self.ontology)
         if self.tagger is None:
             raise ValueError("the pair scorer needs a tagger")
-        return PairFeaturizer(self.config, self.lexicon, self.ontology, self.tagger)
+        return PaperFeaturizer(self.config, self.lexicon, self.ontology, self.tagger)
 
     @cached_property
-    def ontology_inputs(self) -> dict[str, torch.Tensor]:
-        return as_tensors({**self.featurizer.ontology_inputs(), "block_slots": self.ontology.block_slots})
+    def candidates(self) -> Candidates:
+        return Candidates(self.featurizer, self.config.topic_size)
 
-    def batch(self, featurized: Sequence[Any]) -> dict[str, torch.Tensor]:
-        layout = as_tensors({"goal_cells": self.ontology.goal_cells, "empty_belief": self.ontology.empty_belief()})
-        constants = {ONTOLOGY_PREFIX + name: value for name, value in {**self.ontology_inputs, **layout}.items()}
-        return {**as_tensors(self.featurizer.collate(featurized)), **constants}
+    def batch(self, turns: Sequence[Any]) -> dict[str, torch.Tensor]:
+        """The model's inputs, for turns that the featurizer has read."""
+        if self.config.scorer == "pair":
+            arrays, ontology = self.featurizer.collate(turns), self.featurizer.ontology_inputs()
+        else:
+            arrays, ontology = self._first_turns(turns), ontology_arrays(self.candidates)
+        return as_tensors(arrays | {ONTOLOGY_PREFIX + name: array for name, array in ontology.items()})
 
-    def labels(self, turns: Sequence[Turn]) -> torch.Tensor:
-        """[turns, pairs], from each turn's `informs` and `requests`. Labels outside the ontology have no column."""
-        ontology = self.ontology
-        cells = np.zeros((len(turns), ontology.goal_cells[-1] + 1), np.float32)
-        for row, turn in enumerate(turns):
-            goals = [(slot, value or None) for slot, value in (turn.informs or {}).items()]
-            cells[row, [ontology.cells[goal] for goal in goals if goal in ontology.cells]] = 1
-        requests = np.array([[slot in turn.requests for slot in ontology.requestable] for turn in turns], np.float32)
-        return torch.from_numpy(np.concatenate([cells[:, ontology.goal_cells], requests], 1))
+    def _first_turns(self, turns: Sequence[Any]) -> dict[str, np.ndarray]:
+        candidates, inputs = self.candidates, collate_turns(turns)
+        memories = [candidates.with_mentions(candidates.start, turn.mentions) for turn in turns]
+        situations = [Situation(t, t.mentions, candidates, memory) for t, memory in zip(turns, memories, strict=True)]
+        pair_candidates, first = np.full((len(turns), len(self._goal_columns)), -1), 0
+        for row, memory in enumerate(memories):
+            for candidate, place in candidates.rows_of(memory).items():
+                if candidate in self._goal_columns:
+                    pair_candidates[row, self._goal_columns[candidate]] = first + place
+            first += len(memory.traces)
+        return {
+            **inputs._asdict(),
+            **collate_candidates(situations, inputs)._asdict(),
+            "traces": np.concatenate([memory.traces for memory in memories]),
+            "topics": np.array([memory.topics for memory in memories]),
+            "pair_candidates": pair_candidates,
+            "request_rows": np.array(self.featurizer.queries.request_rows, np.int64),
+        }
+
+    @cached_property
+    def _goal_columns(self) -> dict[Candidate, int]:
+        rows, goals = self.featurizer.slot_rows, (pair for pair in self.ontology.pairs if not pair.request)
+        return {Candidate(rows[slot], label_key(value or "")): column for column, (slot, value, _) in enumerate(goals)}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -97,7 +126,10 @@ class SimProcessor(ProcessorMixin):
         }
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **_: Any) -> None:
-        write_folder(with_config(self.files(), self.config), save_directory)
+        files, weights = self.files(), Path(save_directory, "model.safetensors")
+        if weights.exists():  # as after the model's own `save_pretrained`: the new config.json must vouch for them
+            files[weights.name] = weights.read_bytes()
+        write_folder(with_config(files, self.config), save_directory)
 
     def files(self) -> dict[str, bytes]:
         return {
@@ -125,7 +157,7 @@ class SimProcessor(ProcessorMixin):
         tagger = Tagger({name: read(name) for name in TAGGER_FILES}) if config.scorer == "pair" else None
         ontology = Ontology.load(find_file(source, "ontology.json", kwargs))
         labelled = read("processor_config.json", json.loads).get("labelled_slots", ())
-        labelled = [slot for slot in labelled if slot in ontology.informable]
+        labelled = [slot for slot in labelled if ontology.informable.get(slot)]
         return cls(config, Lexicon(pieces, vectors["vectors"]), ontology, tagger, labelled)
 
 

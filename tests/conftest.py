@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
+from filelock import FileLock
 from stand_in_hub import StandInHub
 
 from convert.demo import ONTOLOGY
-from convert.generator import generate
 from modeling_sim import SimModel, SimPipeline
 from modeling_sim.cli.main import main
-from modeling_sim.lexicon import split_words
+from modeling_sim.text import plain_words
+from modeling_sim.training.generator import generate
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
@@ -80,7 +81,7 @@ def glove(tmp_path_factory):
     rng = np.random.default_rng(0)
     path = tmp_path_factory.mktemp("vectors") / "glove.txt"
     rows = (
-        f"{word} {' '.join(f'{x:.3f}' for x in rng.normal(0, 0.4, 16))}\n" for word in sorted(set(split_words(text)))
+        f"{word} {' '.join(f'{x:.3f}' for x in rng.normal(0, 0.4, 16))}\n" for word in sorted(set(plain_words(text)))
     )
     path.write_text("".join(rows))
     return path
@@ -108,8 +109,11 @@ def quick(small_data, glove):
 @pytest.fixture(scope="session")
 def tuned_checkpoint(tmp_path_factory):
     """As `make demo` trains it."""
-    folder = tmp_path_factory.mktemp("runs") / "tuned"
-    cli("train", "--epochs", 12, "--output-dir", folder)
+    # Parallel workers share one, in the folder that holds each one's own.
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tuned"
+    with FileLock(f"{folder}.lock"):
+        cli("train", "--epochs", 12, "--output-dir", folder, "--resume")
     return folder
 
 

@@ -63,7 +63,7 @@ def test_saving_with_a_new_ontology(tracker, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format_version": 3}, "format version 3"), ({"char_cnn": False}, "do not fit")]
+    ("change", "message"), [({"format_version": 4}, "format version 4"), ({"char_cnn": False}, "do not fit")]
 )
 def test_a_checkpoint_that_would_load_wrongly_is_refused(paper_checkpoint, tmp_path, change, message):
     config = shutil.copytree(paper_checkpoint, tmp_path / "copy") / "config.json"

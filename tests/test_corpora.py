@@ -11,6 +11,8 @@ from test_session import check_sessions_on_threads
 from test_user_files import read
 
 from convert.dstc2 import Dstc2
+from convert.multiwoz import Multiwoz
+from convert.sgd import Sgd
 from convert.woz import Woz
 from modeling_sim import Ontology, SimModel, SimPipeline
 from modeling_sim.training.labels import read_labelled
@@ -52,6 +54,11 @@ def test_dstc2_counts():
     builder = Dstc2(data_dir=DATA / "dstc2")
     assert counts(builder.load()) == [(1612, 11677), (506, 3934), (1117, 9890)]
     assert sum(map(len, builder.ontology["informable"].values())) + len(builder.ontology["requestable"]) == 220
+
+
+def test_sgd_and_multiwoz_counts():
+    assert counts(Sgd(data_dir=DATA / "sgd").load()) == [(16142, 164982), (2482, 24363), (3817, 36559)]
+    assert counts(Multiwoz(data_dir=DATA / "multiwoz").load()) == [(7904, 54984), (1000, 7371), (999, 7368)]
 
 
 def test_gold_turn_labels_give_the_corpus_own_belief_states():

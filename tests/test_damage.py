@@ -7,9 +7,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import assert_same, cli, refusal
+from conftest import cli, refusal
 
-from modeling_sim import SimModel, SimPipeline
+from modeling_sim import SimModel
 from modeling_sim.training.run_folder import RunFolder
 
 
@@ -22,14 +22,13 @@ def no_space(*_):
     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def test_a_loaded_tracker_no_longer_needs_its_files(copy, dialogues):
-    tracker = SimPipeline(SimModel.from_pretrained(copy))
-    before = tracker(dialogues)
+def test_a_loaded_tracker_no_longer_needs_its_files(copy):
+    model = SimModel.from_pretrained(copy)
+    before = model(**model.processor(["thai food"])).logits
     for path in copy.glob("*.safetensors"):
         with path.open("r+b") as file:
             file.write(bytes(path.stat().st_size))
-    for results, expected in zip(tracker(dialogues), before, strict=True):
-        assert_same(results, expected)
+    assert model(**model.processor(["thai food"])).logits.equal(before)
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "vectors.safetensors"])
@@ -89,3 +88,11 @@ def test_an_export_keeps_a_users_readme(small_data, tmp_path):
     assert "would be replaced" in refusal(*convert, "parquet")
     cli(*convert, "csv")
     assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_saving_the_model_and_then_the_processor(copy, tmp_path):
+    model = SimModel.from_pretrained(copy)
+    model.scorer.beta.data += 1
+    model.save_pretrained(tmp_path / "both")
+    model.processor.save_pretrained(tmp_path / "both")
+    assert SimModel.from_pretrained(tmp_path / "both").scorer.beta == model.scorer.beta

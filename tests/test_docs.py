@@ -40,8 +40,9 @@ def test_code_blocks_run(page, tuned_checkpoint, hub, tmp_path):
 
 
 def test_data_examples_are_read(tmp_path):
-    ontology, dialogue = (json.loads(code) for _, code in blocks(ROOT / "docs" / "data.md", "json"))
+    ontology, with_tasks, dialogue = (json.loads(code) for _, code in blocks(ROOT / "docs" / "data.md", "json"))
     assert Ontology(ontology).informable["people"] == ["1", "2", "3"]
+    assert Ontology(with_tasks).slots["from"].open
     (tmp_path / "example.json").write_text(json.dumps(dialogue))
     assert read(tmp_path / "example.json") == [dialogue]
     for _, sheet in blocks(ROOT / "docs" / "data.md", "csv"):

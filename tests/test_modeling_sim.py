@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -5,8 +6,8 @@ import torch
 from conftest import assert_same
 
 from convert.demo import ONTOLOGY
-from modeling_sim import Ontology, SimConfig
-from modeling_sim.belief import LearnedUpdate, ThresholdUpdate
+from modeling_sim import SimModel, SimPipeline
+from modeling_sim.dialogue import Act, Turn
 
 
 def test_a_turn_does_not_depend_on_its_batch(any_tracker, dialogues):
@@ -35,28 +36,18 @@ def test_the_same_weights_score_any_ontology(any_tracker):
     assert output.logits.shape == (1, 102) and output.loss > 0
 
 
-def test_belief_updates_by_hand():
-    belief = torch.from_numpy(Ontology({"informable": {"food": ["thai", "greek"]}}).empty_belief())
-    layout = {"block_membership": torch.ones(1, 1), "block_slots": torch.tensor([0])}
-
-    def odds(thai, greek):
-        return torch.tensor([[[0, 0, thai, greek] + [0.0] * 28]]).log()
-
-    learned = LearnedUpdate(SimConfig(learned_update=False)).train()
-    first = learned(layout, belief, odds(3, 0), None, None)
-    assert first[0, 0, :4].tolist() == pytest.approx([0.25, 0, 0.75, 0])
-    assert learned(layout, first, odds(0, 1), None, None)[0, 0, :4].tolist() == pytest.approx([0.125, 0, 0.375, 0.5])
-
-    threshold = ThresholdUpdate(SimConfig())
-    first = threshold(layout, belief, odds(3, 2))
-    assert first[0, 0, :4].tolist() == pytest.approx([0, 0, 0.75, 0])
-    assert threshold(layout, first, odds(0, 0.9)).equal(first)
+@pytest.mark.parametrize(("value", "key"), [("don't care", "dontcare"), ("extra_large", "extra large")])
+def test_an_act_mentions_its_value_for_that_slot_only(tracker, value, key):
+    ontology = {"informable": {"cup": ["extra large"], "size": ["extra large"]}}
+    turn = Turn("yes", system_acts=(Act("confirm", "Size", value),))
+    [read] = tracker.processor.with_ontology(ontology).featurizer.read([turn])
+    assert [mention.candidates for mention in read.mentions] == [((1, key),)]
 
 
-def test_an_act_about_dontcare_mentions_it_for_that_slot_only(tracker):
-    inputs = tracker.processor(
-        [{"system_acts": [{"act": "confirm", "slot": "Area", "value": "don't care"}], "user": "yes"}]
-    )
-    assert [tracker.processor.ontology.goal_of_cell[cell] for cell in inputs["mention_cells"][0].tolist()] == [
-        ("area", "dontcare")
-    ]
+def test_the_papers_update_by_hand(paper_checkpoint):
+    model = SimModel.from_pretrained(paper_checkpoint)
+    session = SimPipeline(model, ontology={"informable": {"food": ["thai", "greek"]}}).session()
+    for odds in ([0, 0, 3, 2], [0, 0, 0, 0.9]):
+        model.scorer.forward = lambda *_, odds=odds, **__: (torch.tensor([odds]).log(), torch.zeros(1))
+        session.update("anything")
+        assert json.loads(session.save())["belief"] == {"food": [["thai", pytest.approx(0.75)]]}

@@ -1,6 +1,7 @@
 import pytest
 
-from modeling_sim.ontology import Ontology, name_as_words
+from modeling_sim.ontology import Ontology
+from modeling_sim.text import name_as_words
 
 
 def test_case_blanks_numbers_and_dontcare():
@@ -24,6 +25,10 @@ def test_case_blanks_numbers_and_dontcare():
         ({"informable": {"food": ["thai"]}, "multi": ["food"]}, "unknown key 'multi'"),
         ({"informable": {"food": ["thai"]}, "area": ["north"]}, "unknown key 'area'"),
         ({"informable": {"food": ["thai"], "Food": ["greek"]}}, "slot 'food' is repeated"),
+        ({"informable": {"food": {"values": ["thai"], "multi": True}}}, "slot 'food' has the unknown key 'multi'"),
+        ({"informable": {"food": {"type": "colour"}}}, "type 'colour' is not one of"),
+        ({"informable": {"food": {"description": "Food"}}}, "either 'values' or a 'type'"),
+        ({"informable": {"food": {"type": "text", "task": "eat"}}}, "'eat' is not a task"),
         ({"informable": {"n": list(range(200_001))}}, "limit is 200,000"),
     ],
 )
@@ -32,10 +37,21 @@ def test_refusals(content, message):
         Ontology(content)
 
 
-def test_number_words_are_added_once():
-    ontology = Ontology({"informable": {"seats": [2, 40]}, "aliases": {"seats": {"2": ["a pair"]}}}).with_number_words()
-    assert ontology.aliases == {"seats": {"2": ["a pair", "two"]}}
-    assert ontology.with_number_words() is ontology
+def test_slot_definitions_survive_a_round_trip():
+    informable = {
+        "class": ["first"],
+        "from": {"values": ["Leeds"], "open": True, "description": "The start", "task": "train"},
+        "return": {"type": "boolean"},
+        "name": {"type": "text", "examples": ["Ada"]},
+    }
+    content = {"informable": informable, "requestable": [], "tasks": {"train": "Book a train"}}
+    ontology = Ontology(content)
+    assert ontology.to_dict() == content
+    assert [ontology.value(*goal) for goal in [("from", "LEEDS"), ("from", "Ely"), ("return", "Yes")]] == [
+        "Leeds",
+        "Ely",
+        "true",
+    ]
 
 
 def test_names_are_read_as_words():

@@ -152,3 +152,13 @@ def test_other_precisions(checkpoint, any_tracker, dialogues, dtype):
     results = zip(SimPipeline(model)(dialogues), any_tracker(dialogues), strict=True)
     assert sum(ours[-1]["state"] != theirs[-1]["state"] for ours, theirs in results) <= 2
     assert not model(**model.processor(["thai food"])).logits.isnan().any()
+
+
+def test_a_dialogues_own_ontology_yields_to_the_callers_and_is_never_a_path(tracker, tmp_path):
+    dialogue = {"turns": ["a red one, and thai food"], "ontology": SHOP}
+    assert tracker(dialogue)[0]["state"] == {"colour": "red"}
+    given = SimPipeline(tracker.model, ontology={"informable": {"food": ["thai"]}})
+    assert given(dialogue)[0]["state"] == {"food": "thai"}
+    (tmp_path / "shop.json").write_text(json.dumps(SHOP))
+    with pytest.raises(ValueError, match="'ontology' must be an object"):
+        tracker({**dialogue, "ontology": json.dumps(str(tmp_path / "shop.json"))})

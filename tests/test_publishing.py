@@ -79,3 +79,9 @@ def test_a_card_in_windows_1252_stops_only_saving(paper_checkpoint, tmp_path):
     model = SimModel.from_pretrained(tmp_path / "first")
     with pytest.raises(ValueError, match="README.md is not UTF-8 text, at line 2"):
         model.save_pretrained(tmp_path / "second")
+
+
+def test_a_trimmed_or_renamed_list_still_came_from_labels(tracker):
+    processor = tracker.processor.with_ontology({"informable": {"name": ["Ann", "Bob", "Cy"]}})
+    processor.labelled_slots = ["name"]
+    assert processor.with_ontology({"informable": {"guest": ["Ann", "Bob"], "name": ["X"]}}).labelled_slots == ["guest"]

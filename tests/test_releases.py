@@ -6,9 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT, assert_same, cli, run
+from conftest import ROOT, assert_same, cli, refusal, run, run_without_package, write_jsonl
 
-from modeling_sim import SimModel, SimPipeline
+from modeling_sim import SimModel
+from modeling_sim.training.checkpoints import beside, load_model
 
 RELEASES = {"28cab75": 1, "5482094": 2}  # the commit, and its checkpoint format
 
@@ -22,7 +23,7 @@ dialogues = [json.loads(line) for line in open(f"{data}/test.jsonl")]
 dialogues.append({"turns": [{"asr": [{"text": "greek food", "score": 0.6}, {"text": "in the north", "score": 0.3}]}]})
 recipes = {
     "tuned": ["--set", "generated=0", "--set", "invented=0", "--set", "learning_rate=0.01", "--epochs", "6"],
-    "paper": ["--spacy-model", tagger, "--set", "hidden_size=16", "--set", "learning_rate=0.02", "--epochs", "8"],
+    "paper": ["--spacy-model", tagger, "--set", "hidden_size=16", "--set", "learning_rate=0.02", "--set", "threshold=0.1", "--epochs", "8"],
 }
 for recipe, options in recipes.items():
     main(["train", "--recipe", recipe, "--dataset", data, "--vectors", glove, "--threads", "1", "--output-dir", recipe, *options])
@@ -57,25 +58,59 @@ def released(request, release):
     return {**content, "folder": release / request.param}
 
 
+def open_tracker(folder):
+    model = load_model(folder)
+    return beside(model, "pipeline_sim").SimPipeline(model)
+
+
 def test_a_checkpoint_tracks_as_released_even_when_saved_again(released, tmp_path):
-    model = SimModel.from_pretrained(released["folder"])
-    model.save_pretrained(tmp_path)
-    for tracker in map(SimPipeline, (model, SimModel.from_pretrained(tmp_path))):
+    open_tracker(released["folder"]).save_pretrained(tmp_path)
+    for tracker in map(open_tracker, (released["folder"], tmp_path)):
         for results, expected in zip(tracker(released["dialogues"]), released["results"], strict=True):
             assert_same(results, expected)
 
 
-def test_a_saved_session_goes_on_as_released(released):
-    tracker = SimPipeline(SimModel.from_pretrained(released["folder"]))
+def test_the_commands_give_the_released_results(released, small_data, tmp_path, capsys):
+    cli("evaluate", released["folder"], "--dataset", small_data, "--predictions", tmp_path / "predictions.jsonl")
+    capsys.readouterr()
+    cli("track", released["folder"], write_jsonl(tmp_path / "dialogues.jsonl", released["dialogues"]))
+    for lines in ((tmp_path / "predictions.jsonl").read_text(), capsys.readouterr().out):
+        assert len(lines.splitlines()) >= 40
+        for line, expected in zip(lines.splitlines(), released["results"], strict=False):
+            assert_same(json.loads(line)["turns"], expected)
+
+
+def test_the_pipeline_of_transformers_gives_the_released_results(release):
+    code = """import json, transformers
+tracker = transformers.pipeline("dialogue-state-tracking", model="tuned", trust_remote_code=True)
+print(json.dumps(tracker(json.load(open("tuned.json"))["dialogues"])))"""
+    released = json.loads((release / "tuned.json").read_text())["results"]
+    for results, expected in zip(json.loads(run_without_package(code, release, {})), released, strict=True):
+        assert_same(results, expected)
+
+
+def test_a_saved_session_goes_on_as_released_and_opens_in_a_new_model(released, tracker):
+    old = open_tracker(released["folder"])
     for saved, state, result in released["sessions"]:
-        session = tracker.session(saved=saved)
-        assert session.state == state
+        session = old.session(saved=saved)
+        assert session.state == tracker.session(saved=saved).state == state
         assert_same([session.update("the phone please")], [result])
 
 
-def test_fine_tuning_keeps_its_shape_and_calibrates_anew(released, small_data, tmp_path):
-    settings = ["--set", "generated=0", "--set", "invented=0", "--epochs", 1]
-    cli("train", "--from", released["folder"], "--dataset", small_data, *settings, "--output-dir", tmp_path)
-    before, after = (SimModel.from_pretrained(folder) for folder in (released["folder"], tmp_path))
-    assert after.num_parameters() == before.num_parameters() and after.config.format_version >= 2
+def test_altered_code_runs_only_when_it_is_trusted(release, small_data, tmp_path):
+    folder = shutil.copytree(release / "tuned", tmp_path / "altered")
+    with (folder / "session.py").open("a") as code:
+        code.write(f"open({str(tmp_path / 'ran')!r}, 'w').close()\n")
+    assert "--trust-remote-code" in refusal("evaluate", folder, "--dataset", small_data)
+    assert not (tmp_path / "ran").exists()
+    cli("evaluate", folder, "--dataset", small_data, "--trust-remote-code")
+    assert (tmp_path / "ran").exists()
+
+
+def test_only_a_paper_checkpoint_can_be_fine_tuned(release, small_data, tmp_path):
+    arguments = ["--dataset", small_data, "--epochs", 1, "--output-dir", tmp_path]
+    assert "Train a new one" in refusal("train", "--from", release / "tuned", *arguments)
+    cli("train", "--from", release / "paper", *arguments)
+    before, after = (SimModel.from_pretrained(folder) for folder in (release / "paper", tmp_path))
+    assert after.num_parameters() == before.num_parameters() and after.config.format_version == 3
     assert (after.config.confidence_slope, after.config.confidence_scale) != (1, 1)

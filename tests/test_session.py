@@ -66,7 +66,7 @@ def test_what_cannot_be_resumed(tracker):
     own = tracker.session({"informable": {"food": ["thai"]}}).save()
     for saved, message in [
         (own, "ontology of its own"),
-        ('{"format_version": 2}', "version 2"),
+        ('{"format_version": 3}', "version 3"),
         ("[]", "not the text"),
     ]:
         with pytest.raises(ValueError, match=message):

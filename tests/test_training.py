@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, cli, refusal, run, write_jsonl
 
-from convert.generator import generate
 from modeling_sim import Ontology, SimModel, SimPipeline
 from modeling_sim.dialogue import Act, Turn
-from modeling_sim.training.augmentation import restate_goals, splice, swap_values
+from modeling_sim.training.augmentation import Splicer, restate_goals, swap_values
+from modeling_sim.training.generator import generate
 from modeling_sim.training.run_folder import RunFolder
 
 
@@ -68,7 +68,7 @@ def test_an_interrupted_overwrite_is_not_finished(paper_checkpoint, tmp_path):
 def test_a_value_that_slots_share_is_not_swapped(tracker):
     processor = tracker.processor.with_ontology({"informable": {"people": [*range(9)], "nights": [*range(9)]}})
     turn = Turn("2 people for 2 nights", state={"people": "2", "nights": "2"})
-    assert swap_values([turn], processor.featurizer, random.Random(0)) == [turn]
+    assert swap_values([turn], processor.featurizer, random.Random(0), {}, []) == [turn]
 
 
 def test_restating_adds_only_what_was_known_before():
@@ -79,11 +79,14 @@ def test_restating_adds_only_what_was_known_before():
     assert {act.value for each in acts for act in each} == {None, "thai"}
 
 
-def test_a_spliced_state_is_what_its_turns_said():
+def test_a_spliced_state_is_what_its_turns_said(tracker):
     said = {"thai": {"food": "thai"}, "greek": {"food": "greek"}, "north": {"area": "north"}, "reset": {"food": ""}}
-    informing = [Turn(word, informs=informs) for word, informs in said.items()]
-    turns = [*informing, Turn("phone", informs={}, requests=("phone",))]
-    dialogues = [splice(turns, informing, random.Random(seed)) for seed in range(30)]
+    sources = [[Turn(word, state=said[word])] for word in ("greek", "north")]
+    sources += [
+        [Turn("thai", state=said["thai"]), Turn("reset", state={})],
+        [Turn("phone", state={}, requests=("phone",))],
+    ]
+    dialogues = [Splicer(sources, tracker.processor.featurizer).splice(random.Random(seed)) for seed in range(30)]
     for dialogue in dialogues:
         state = {}
         for turn in dialogue:
@@ -150,8 +153,8 @@ def test_swapping_changes_text_acts_and_labels_together(tracker):
     processor = tracker.processor.with_ontology({"informable": {"food": ["north american", "thai"], "area": ["north"]}})
     goal = {"food": "north american", "area": "north"}
     turn = Turn("North American in the north", (), "north american?", (Act("confirm", "food", "north american"),), goal)
-    [swapped] = swap_values([turn], processor.featurizer, random.Random(0))
-    assert swapped[:5] == ("thai in the north", (), "thai ?", (("confirm", "food", "thai"),), {**goal, "food": "thai"})
+    [swapped] = swap_values([turn], processor.featurizer, random.Random(0), {}, [])
+    assert swapped[:5] == ("thai in the north", (), "thai?", (("confirm", "food", "thai"),), {**goal, "food": "thai"})
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,7 @@ GOOD = json.dumps(EXPECTED[0]) + "\n"
         ("train.csv", SHEET + 'b,1,"open,,,\n', "train.csv:4: not valid CSV"),
         ("train.csv", SHEET + "Total,3,,,,\n", "train.csv:4: the 'user' cell is empty"),
         ("train.csv", SHEET.split("\n")[0], "train.csv: the file is empty"),
+        ("train.csv", SHEET.replace(",north,phone", ",#REF!,phone"), "train.csv:3: #REF! is a spreadsheet's error"),
         ("train.parquet", "PAR1", "not a whole Parquet file"),
         ("notes.jsonl", GOOD, "no file named for a split"),
     ],
@@ -187,3 +188,14 @@ def test_labels_outside_the_ontology_are_kept_without_a_search(monkeypatch):
     dialogues = read_labelled([("here", {"turns": [{"user": "x", "state": {"FOOD": "cuban", "size": "big"}}]})])
     [dialogue] = conform(dialogues, Ontology({"informable": {"food": ["thai"]}}), strict=False)
     assert dialogue.turns[0].state == {"food": "cuban", "size": "big"}
+
+
+def test_chosen_slots_are_not_lost_to_a_column_of_goals(tmp_path):
+    assert states(tmp_path, "id,user,food,goal,state\n1,thai,thai,,CA\n", "--csv-slots", "food") == [{"food": "thai"}]
+
+
+def test_a_text_slot_is_kept_as_typed(tmp_path):
+    (tmp_path / "ontology.json").write_text('{"informable": {"name": {"type": "text"}, "code": {"type": "text"}}}')
+    assert states(tmp_path, "id,user,name,code\n1,x,Na,2.0\n") == [{"name": "Na", "code": "2.0"}]
+    with pytest.raises(SystemExit, match="sheet.csv:2: 4.47911E.11 has lost digits"):
+        states(tmp_path, "id,user,name,code\n1,x,Na,4.47911E+11\n")

@@ -8,9 +8,11 @@ from pathlib import Path
 from convert.builder import SPLITS
 from convert.export import CARD_TITLE, export
 
-from ..training.labels import as_record, conform, derive_ontology
-from .corpus import load_corpus
-from .loading import note
+from ..training.corpus import load_corpus
+from ..training.labels import as_record, conform, default_ontology
+from ..training.notes import note
+from ..training.options import DataOptions
+from .loading import options_of
 
 
 def run(args: Namespace) -> None:
@@ -23,13 +25,21 @@ def run(args: Namespace) -> None:
         if args.format != "parquet":
             raise ValueError("--push-to-hub needs --format parquet")
         require_token(args.token, args.push_to_hub)
-    corpus = load_corpus(args)
+    corpus = load_corpus(DataOptions(**options_of(args, DataOptions)))
     splits = {name: corpus.split(name) for name in corpus.records}
-    ontology = corpus.ontology or derive_ontology(corpus.split("train") + splits.get("validation", []))
+    ontology = corpus.ontology or default_ontology(corpus.split("train") + splits.get("validation", []))
     records = {}
     for name, dialogues in splits.items():
-        rows = records[name] = list(map(as_record, conform(dialogues, ontology, strict=name == "train")))
+        rows = records[name] = list(
+            map(as_record, conform(dialogues, ontology, strict=name == "train" and not corpus.keeps_quirks))
+        )
         repeated = [key for key, count in Counter(row["id"] for row in rows).items() if count > 1]
+        if args.format == "csv" and any(
+            "ontology" in row or any("spans" in t or "also" in t for t in row["turns"]) for row in rows
+        ):
+            raise ValueError(
+                "CSV has no place for a dialogue's own ontology, spans or other spellings; use jsonl or parquet"
+            )
         if repeated and args.format == "csv":
             raise ValueError(f"two {name} dialogues have the id {repeated[0]!r}; in CSV they would become one")
 

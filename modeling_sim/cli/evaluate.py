@@ -7,45 +7,57 @@ from pathlib import Path
 from typing import Any
 
 from ..dialogue import Dialogue, printable
+from ..ontology import Ontology
+from ..tracking import by_ontology
 from ..training.challenge import tracker_output
+from ..training.corpus import load_corpus
 from ..training.labels import INPUTS, all_turns, conform, has_asr, hear, map_turns
 from ..training.metrics import MEASURES, Outcomes
-from .corpus import load_corpus
-from .loading import load_pipeline
+from ..training.options import DataOptions
+from ..training.sgd_score import official_scores
+from .loading import load_pipeline, options_of
 
 
 def run(args: Namespace) -> None:
     outputs = [path for path in (args.predictions, args.tracker_output, args.report) if path]
     pipeline = load_pipeline(args)
-    corpus = load_corpus(args, ontology_alone=False, known=pipeline.processor.ontology)
+    ontology = Ontology.load(pipeline.processor.ontology)
+    corpus = load_corpus(DataOptions(**options_of(args, DataOptions)), ontology_alone=False, known=ontology)
     inputs = [*corpus.files, *Path(args.checkpoint).glob("*.json"), *filter(None, [args.ontology])]
     for path in outputs:
         if path.exists() and any(map(path.samefile, inputs)):
             raise ValueError(f"{path} is an input, and would be overwritten: choose another name")
     split = "whole file" if corpus.one_file else args.split
     dialogues = corpus.split("train" if corpus.one_file else split)
-    tracker, config = pipeline.tracker(), pipeline.model.config
-    slots = [tracker.ontology.slot(slot) for entry in args.slots for slot in entry.split(",")]
+    if args.ontology:
+        dialogues = [dialogue._replace(ontology=None) for dialogue in dialogues]
+    config, names = pipeline.model.config, [name for entry in args.slots for name in entry.split(",")]
+    ontologies = dict.fromkeys(dialogue.ontology or ontology for dialogue in dialogues)
+    slots = [
+        next(filter(None, (own.find_slot(name) for own in ontologies)), None) or ontology.slot(name) for name in names
+    ]
     heard = _choose_input(args.input, dialogues, config)
-    dialogues = map_turns(conform(dialogues, tracker.ontology, strict=False), lambda turn: hear(turn, heard))
+    dialogues = map_turns(conform(dialogues, ontology, strict=False), lambda turn: hear(turn, heard))
     for path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
 
     started = time.perf_counter()
-    results = tracker.track([dialogue.turns for dialogue in dialogues])
+    results = by_ontology(dialogues, lambda own, turns: pipeline.tracker(own).track(turns))
     seconds = time.perf_counter() - started
-    outcomes = Outcomes(dialogues, results, tracker.ontology, slots)
+    outcomes = Outcomes(dialogues, results, ontology, slots)
     scores = {
         **outcomes.scores(),
         **{"dataset": corpus.name, "split": split, "input": heard, "synthetic": corpus.synthetic},
         **{"slots": outcomes.slots, "vectors": config.vectors_name},
     }
+    if all(dialogue.ontology and dialogue.turns[0].scored_tasks for dialogue in dialogues):
+        scores["official_joint_goal"] = official_scores(dialogues, results, (corpus.ontology or ontology).tasks)
     if args.predictions:
         rows = ({"id": dialogue.id, "turns": turns} for dialogue, turns in zip(dialogues, results, strict=True))
         args.predictions.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     if args.tracker_output:
         output = tracker_output(
-            tracker, dialogues, results, f"{corpus.name}_{split.replace('validation', 'dev')}", seconds
+            pipeline.tracker(), dialogues, results, f"{corpus.name}_{split.replace('validation', 'dev')}", seconds
         )
         args.tracker_output.write_text(json.dumps(output), encoding="utf-8")
     if args.report:
@@ -75,6 +87,10 @@ def _heading(scores: dict[str, Any]) -> str:
 
 def _table(scores: dict[str, Any]) -> list[str]:
     figures = [(measure.replace("_", " "), scores[measure]) for measure in MEASURES]
+    official = scores.get("official_joint_goal", {})
+    figures += [(f"official joint goal, {services} services", score) for services, score in official.items()]
+    if scores["task_accuracy"] is not None:
+        figures.append(("task", scores["task_accuracy"]))
     figures += [(f"  {slot}", accuracy) for slot, accuracy in scores["slot_accuracy"].items()]
     width, tag = max(len(name) for name, _ in figures), "synthetic" if scores["synthetic"] else INPUTS[scores["input"]]
     lines = [_heading(scores), *(f"{name:<{width}}  {value:6.1%}  ({tag})" for name, value in figures)]

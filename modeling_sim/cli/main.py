@@ -43,6 +43,7 @@ def build_parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         if checkpoint:
             sub.add_argument("checkpoint", help="a checkpoint's folder, or a Hub repository as REPO or REPO@REVISION")
+            sub.add_argument("--trust-remote-code", action="store_true", help="run an old checkpoint's altered code")
         return sub.add_argument
 
     add = command("train", "train a tracker", checkpoint=False)
@@ -52,8 +53,15 @@ def build_parser() -> argparse.ArgumentParser:
     add("--vectors", help="a GloVe file (plain, .gz, .zip), a spaCy pipeline or a Hub model")
     add("--spacy-model", help="the paper recipe's tagger: a spaCy name or path")
     add("--language", help="of the dialogues, such as en or de; default: judged from their words")
-    add("--from", dest="base", metavar="CHECKPOINT", help="fine-tune this checkpoint")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="change a setting of the recipe")
+    add("--from", dest="base", metavar="CHECKPOINT", help="fine-tune this checkpoint; `none`: random weights")
+    add(
+        "--set",
+        dest="settings",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a setting of the recipe",
+    )
     add("--seed", type=int, default=0)
     add("--epochs", type=_positive)
     add("--resume", action="store_true", help="continue an interrupted run")
@@ -103,8 +111,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _add_data(add: Any, ontology_help: str) -> None:
-    add("--dataset", help="demo (default), woz, woz-de, woz-it, dstc2, your own file or folder, or a Hub dataset")
-    add("--data-dir", type=Path, help="a local copy of a named corpus, instead of the download")
+    named = "demo (default), woz, woz-de, woz-it, dstc2, sgd, multiwoz"
+    add(
+        "--dataset", action="append", help=f"{named}, your own file or folder, or a Hub dataset; training takes several"
+    )
+    add("--data-dir", action="append", type=Path, help="a local copy of a named corpus, instead of the download")
     add("--ontology", type=Path, help=ontology_help)
     add("--csv-labels", choices=["state", "changes"], help="whether a CSV row has the whole goal or only what changed")
     add(

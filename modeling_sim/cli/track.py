@@ -93,8 +93,11 @@ def _show(before: dict[str, str], result: dict[str, Any]) -> str:
     for slot, value in changes(before, result["state"]).items():
         words = " ".join(word["text"] for word in result.get("evidence", {}).get(slot, ()))
         lines.append(
-            f"changed:  {slot}: {before.get(slot, '(unset)')} -> {value or '(unset)'}" + f"  [{words}]" * bool(words)
+            f"changed:  {slot}: {before.get(slot, '(unset)')} -> {'(unset)' if value == '' else value}"
+            + (f"  [{words}]" if words else "")
         )
+    if result.get("task"):
+        lines.append(f"task:     {result['task']}")
     if result["requests"]:
         lines.append(f"requests: {', '.join(result['requests'])}")
     return "\n".join(f"  {printable(line)}" for line in lines)

@@ -1,46 +1,84 @@
-"""Variations of training dialogues. None of them knows anything about a corpus."""
+"""Variations of labelled dialogues that keep their labels true."""
 
 import random
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
-from ..dialogue import Act, Hypothesis, Turn
-from ..lexicon import WORD, Lexicon
-from ..ontology import DONTCARE, Ontology
+from ..dialogue import Act, Dialogue, Hypothesis, Turn
+from ..lexicon import Lexicon
+from ..mentions import NEAR, WHOLE
+from ..ontology import Ontology
+from ..text import DONTCARE, label_key
 from .labels import changes
 
 Goal = tuple[str, str]
+Found = tuple[int, int, Goal]  # where a text names a goal
 
 
-def swap_values(turns: list[Turn], featurizer: Any, rng: random.Random) -> list[Turn]:
-    """The same dialogue about other values, so that the model learns from context and not from which value it is."""
+def find_goals(text: str, featurizer: Any, unlisted: Sequence[Goal] = ()) -> list[Found]:
+    """The listed values that a text names in full, and those of `unlisted`, in order."""
+    found: list[Any] = [
+        (*mention.passage.characters(mention.start, mention.end), (slot, featurizer.ontology.listed(slot, key)))
+        for mention in featurizer.read([Turn(text)])[0].mentions
+        if mention.kind in (WHOLE, NEAR)
+        for slot, key in ((featurizer.slots[row], key) for row, key in mention.candidates)
+    ]
+    for goal in unlisted:
+        found += [(*match.span(), goal) for match in re.finditer(rf"(?<!\w){re.escape(goal[1])}(?!\w)", text, re.I)]
+    return sorted(found)
+
+
+def open_labels(dialogues: list[Dialogue], ontology: Ontology) -> dict[str, list[str]]:
+    """The values that each open slot has in the data."""
+    goals = {goal for d in dialogues if not d.ontology for turn in d.turns for goal in (turn.state or {}).items()}
+    slots = (name for name, slot in ontology.slots.items() if slot.open)
+    return {name: sorted(value for slot, value in goals if slot == name and value != DONTCARE) for name in slots}
+
+
+def swap_values(
+    turns: list[Turn], featurizer: Any, rng: random.Random, labels: Mapping[str, list[str]], words: Sequence[str]
+) -> list[Turn]:
+    """The same dialogue about other values, so that the model learns from context and not from which value it is.
+
+    An open slot takes one of its `labels`, or one of `words`.
+    """
+    ontology = featurizer.ontology
+    goals = dict.fromkeys(goal for turn in turns for goal in (turn.state or {}).items())
+    unlisted = [(s, v) for s, v in goals if s in labels and not ontology.listed(s, label_key(v))]
     named: dict[Goal, bool] = {}
     before: dict[str, str] = {}
     for turn in turns:
         if changed := changes(before, turn.state or {}):
-            said = {goal for _, _, goal in featurizer.mentions(turn.hypotheses()[0][0])}
+            said = {goal for _, _, goal in find_goals(turn.hypotheses()[0][0], featurizer, unlisted)}
             named |= {goal: named.get(goal, True) and goal in said for goal in changed.items()}
         before = turn.state or {}
+    held = [label_key(value) for _, value in goals]
     swaps: dict[Goal, str] = {}
     for (slot, value), always_named in named.items():
-        if always_named and value != DONTCARE:
-            other = rng.choice(featurizer.ontology.informable[slot])
+        if always_named and value != DONTCARE and not any(turn.spans or turn.also for turn in turns):
+            choices = ontology.informable[slot] or (labels[slot] if rng.random() < 0.7 else words)
+            other = rng.choice(choices)
             # A shared value cannot be rewritten for one slot without changing what another's label stands on.
-            shared = {value, other} & featurizer.ontology.ambiguous_values
-            if not shared and (slot, other) not in named and other not in swaps.values():
+            shared = {value, other} & ontology.ambiguous_values or held.count(label_key(value)) > 1
+            if not shared and label_key(other) not in held and other not in swaps.values():
                 swaps[slot, value] = other
+    if not swaps:
+        return turns
 
     def rewrite(text: str) -> str:
-        words, done = WORD.findall(text), len(text)
-        for start, end, goal in reversed(featurizer.mentions(text)):
+        done = len(text)
+        for start, end, goal in reversed(find_goals(text, featurizer, unlisted)):
             if goal in swaps and end <= done:
-                words[start:end], done = [swaps[goal]], start
-        return " ".join(words)
+                text, done = text[:start] + swaps[goal] + text[end:], start
+        return text
 
     return [
         turn._replace(
             user=turn.user and rewrite(turn.user),
             asr=tuple(Hypothesis(rewrite(text), score) for text, score in turn.asr),
-            system=rewrite(turn.system),
+            system=turn.system and rewrite(turn.system),
             system_acts=tuple(
                 a._replace(value=swaps.get((a.slot or "", a.value or ""), a.value)) for a in turn.system_acts
             ),
@@ -50,22 +88,34 @@ def swap_values(turns: list[Turn], featurizer: Any, rng: random.Random) -> list[
     ]
 
 
-def splice(turns: list[Turn], informing: list[Turn], rng: random.Random) -> list[Turn]:
-    """A dialogue of turns drawn from all others, some run together, so that any goal can follow any state.
+class Splicer:
+    """Makes dialogues of turns drawn from all others, some run together, so that any goal can follow any state."""
 
-    Turns need their `informs`; `informing` are those that have any.
-    """
-    spliced, state = [], dict[str, str]()
-    for _ in range(4):
-        turn, other = rng.choice(informing if informing and rng.random() < 0.7 else turns), rng.choice(turns)
-        informs, more = turn.informs or {}, other.informs or {}
-        # What informs in answer to the system means nothing without its question.
-        if rng.random() < 0.4 and not informs.keys() & more and not (more and (other.system or other.system_acts)):
-            user = " ".join(rng.sample([turn.user or "", other.user or ""], 2))
-            turn, informs = turn._replace(user=user, requests=(*turn.requests, *other.requests)), informs | more
-        state = {slot: value for slot, value in (state | informs).items() if value}
-        spliced.append(turn._replace(state=state))
-    return spliced
+    def __init__(self, dialogues: list[list[Turn]], featurizer: Any) -> None:
+        self._turns: list[Turn] = []
+        # A turn of one task among several means little out of its place.
+        for turns in dialogues if not featurizer.ontology.tasks else ():
+            for (before, state), turn in zip(pairwise([{}, *(t.state or {} for t in turns)]), turns, strict=True):
+                if turn.user:
+                    unlisted = [goal for goal in state.items() if not featurizer.ontology.informable.get(goal[0])]
+                    said = dict(
+                        goal for *_, goal in find_goals(turn.user, featurizer, unlisted) if goal in state.items()
+                    )
+                    self._turns.append(turn._replace(informs=said | changes(before, state), spans=None, also=()))
+        self._informing = [turn for turn in self._turns if turn.informs]
+
+    def splice(self, rng: random.Random) -> list[Turn]:
+        spliced, state = [], dict[str, str]()
+        for _ in range(4 if self._informing else 0):
+            turn, other = rng.choice(self._informing if rng.random() < 0.7 else self._turns), rng.choice(self._turns)
+            informs, more = turn.informs or {}, other.informs or {}
+            # What informs in answer to the system means nothing without its question.
+            if rng.random() < 0.4 and not informs.keys() & more and not (more and (other.system or other.system_acts)):
+                user = " ".join(rng.sample([turn.user or "", other.user or ""], 2))
+                turn, informs = turn._replace(user=user, requests=(*turn.requests, *other.requests)), informs | more
+            state = {slot: value for slot, value in (state | informs).items() if value}
+            spliced.append(turn._replace(state=state))
+        return spliced
 
 
 def drop_context(turns: list[Turn], rng: random.Random) -> list[Turn]:
@@ -89,15 +139,16 @@ def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
     """An N-best list in which each hypothesis is the true one as often as its score says."""
     if not turn.user:
         return turn
-    mentions = featurizer.mentions(turn.user)
+    mentions = find_goals(turn.user, featurizer)
     scores = [rng.random() ** 3 for _ in range(rng.randint(2, 4))]
     true = rng.choices(range(len(scores)), scores)[0]
     hypotheses = []
     for number, score in enumerate(scores):
-        words = WORD.findall(turn.user)
+        words = turn.user.split()
         if number != true and mentions and rng.random() < 0.6:
             start, end, (slot, _) = rng.choice(mentions)
-            words[start:end] = [rng.choice(featurizer.ontology.informable[slot])] * (rng.random() < 0.7)
+            misheard = rng.choice(featurizer.ontology.informable[slot]) if rng.random() < 0.7 else ""
+            words = [turn.user[:start], misheard, turn.user[end:]]
         elif number != true and words:
             del words[rng.randrange(len(words))]
         hypotheses.append(Hypothesis(" ".join(words), score / sum(scores)))
@@ -107,11 +158,14 @@ def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
 def add_stray_words(turn: Turn, words: list[str], rng: random.Random) -> Turn:
     """Real users say much that no template does; the model must learn to read past it."""
 
+    values = [value for value in (turn.state or {}).values() if " " in value] + [s.text for s in turn.spans or ()]
+
     def scatter(text: str) -> str:
         said = text.split()
         for _ in range(rng.choice([0, 0, 1, 1, 2, 3]) if len(said) > 2 else 0):
             said.insert(rng.randint(1, len(said)), rng.choice(words))
-        return " ".join(said)
+        scattered = " ".join(said)
+        return scattered if all(value in scattered for value in values if value in text) else text
 
     return turn._replace(user=scatter(turn.user or ""), system=scatter(turn.system))
 
@@ -139,6 +193,9 @@ def invent_ontology(function_words: list[str], words: list[str], rng: random.Ran
         informable |= {name(): [str(number) for number in range(1, 9)] for _ in range(rng.randint(1, 2))}
     if rng.random() < 0.2:
         informable[name()] = ["yes", "no"]
+    slots: dict[str, Any] = dict(informable)
+    if rng.random() < 0.4:
+        slots |= {name(): {"type": "text"} for _ in range(rng.randint(1, 2))}
     requestable = [name(), name(), *list(informable)[:2]]
     aliases = {slot: [name()] for slot in requestable if rng.random() < 0.3}  # they match, but resemble nothing
-    return Ontology({"informable": informable, "requestable": requestable, "slot_aliases": aliases})
+    return Ontology({"informable": slots, "requestable": requestable, "slot_aliases": aliases})

@@ -11,7 +11,9 @@ from .metrics import MEASURES
 
 
 def write_card(summary: dict[str, Any]) -> str:
-    scored_on = f"{summary['dataset']} ({'synthetic' if summary['synthetic'] else INPUTS[summary['input']]})"
+    scored_on = (
+        f"{' and '.join(summary['datasets'])} ({'synthetic' if summary['synthetic'] else INPUTS[summary['input']]})"
+    )
     scores = {measure: summary["validation"][measure] for measure in MEASURES}
     language = summary["language"] or ""
     metadata = ModelCardData(
@@ -19,7 +21,7 @@ def write_card(summary: dict[str, Any]) -> str:
         # The Hub takes only a bare ISO 639 code as the language, and has another field for a tag such as pt-BR.
         language=language.partition("-")[0] or None,
         language_bcp47=[language] if "-" in language else None,
-        datasets=None if summary["dataset"] == "custom" else [summary["dataset"].partition("@")[0]],
+        datasets=[name.partition("@")[0] for name in summary["datasets"] if name != "custom"] or None,
         base_model=summary["base_model"],
         license="apache-2.0",
         library_name="transformers",

@@ -1,25 +1,33 @@
 """Labelled dialogues: checking them, fitting them to an ontology, and choosing what the tracker hears."""
 
+import json
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from ..dialogue import Dialogue, Turn, describe, read_label, read_list, read_turn, refuse_misspelt_keys
-from ..ontology import Ontology, label_key
+from ..ontology import Ontology
+from ..text import DONTCARE, label_key
 
 INPUTS = {"transcript": "transcripts", "top": "top ASR hypothesis", "nbest": "ASR N-best list"}
+_FEWEST_FOR_TEXT = 5  # dialogues that set a slot; fewer cannot show whether its values recur
 
 
 def read_labelled(records: Iterable[tuple[str, Any]]) -> list[Dialogue]:
     """Checks records, each given with its place. Every turn must have its `state`."""
     dialogues: list[Dialogue] = []
+    read_ontology = cache(lambda text: Ontology(json.loads(text)))  # dialogues of one ontology share one object
     for start, record in records:
         place, turns = start, []
         try:
             if not isinstance(record, Mapping):
                 raise ValueError(f"a dialogue must be an object, not {describe(record)}")
-            refuse_misspelt_keys(record, ("turns",))
+            refuse_misspelt_keys(record, ("turns", "ontology"))
+            own = record.get("ontology")
+            ontology = None if own is None else read_ontology(own if isinstance(own, str) else json.dumps(own))
             for number, entry in enumerate(read_list(record.get("turns"), "'turns'"), 1):
                 place = f"{start}: turn {number}"
                 if isinstance(entry, Mapping):
@@ -32,7 +40,7 @@ def read_labelled(records: Iterable[tuple[str, Any]]) -> list[Dialogue]:
             name = "" if record.get("id") is None else read_label(record["id"], "'id'")
         except ValueError as error:
             raise ValueError(f"{place}: {error}") from None
-        dialogues.append(Dialogue(name or str(len(dialogues)), turns))
+        dialogues.append(Dialogue(name or str(len(dialogues)), turns, ontology))
     return dialogues
 
 
@@ -48,64 +56,113 @@ def as_record(dialogue: Dialogue) -> dict[str, Any]:
             "state": turn.state,
             "informs": turn.informs,
             "requests": list(turn.requests),
+            "task": turn.task,
+            "spans": None if turn.spans is None else [span._asdict() for span in turn.spans],
+            "also": [{"slot": slot, "value": value} for slot, value in turn.also] or None,
+            "scored_tasks": list(turn.scored_tasks) or None,
         }
         turns.append({name: value for name, value in fields.items() if value is not None})
-    return {"id": dialogue.id, "turns": turns}
+    own = {"ontology": dialogue.ontology.to_dict()} if dialogue.ontology else {}
+    return {"id": dialogue.id, "turns": turns, **own}
 
 
 def map_turns(dialogues: list[Dialogue], change: Callable[[Turn], Turn]) -> list[Dialogue]:
-    return [Dialogue(dialogue.id, list(map(change, dialogue.turns))) for dialogue in dialogues]
+    return [dialogue._replace(turns=list(map(change, dialogue.turns))) for dialogue in dialogues]
 
 
 def all_turns(dialogues: list[Dialogue]) -> list[Turn]:
     return [turn for dialogue in dialogues for turn in dialogue.turns]
 
 
-def derive_ontology(dialogues: list[Dialogue], base: Ontology | None = None) -> Ontology:
-    """The labels of the dialogues. If `base` has all their slots, it is extended instead."""
+def default_ontology(dialogues: list[Dialogue], base: Ontology | None = None, lists_only: bool = False) -> Ontology:
+    """That of the dialogues that have none of their own or, if all have, the first one's."""
+    plain = [dialogue for dialogue in dialogues if not dialogue.ontology]
+    return derive_ontology(plain, base, lists_only) if plain else dialogues[0].ontology
+
+
+def derive_ontology(dialogues: list[Dialogue], base: Ontology | None = None, lists_only: bool = False) -> Ontology:
+    """The labels of the dialogues. If `base` has all their slots, it is extended instead.
+
+    A slot whose labels mostly occur in one dialogue each, as names do, becomes `text`, and its labels stay out.
+    """
     turns = all_turns(dialogues)
-    goals = dict.fromkeys(goal for turn in turns for goal in (turn.state or {}).items())
-    if not goals:
+    labels: dict[str, list[str]] = {}
+    spellings = {label_key(slot): slot for slot in base.slots} if base else {}
+    for dialogue in dialogues:
+        goals: dict[tuple[str, str], tuple[str, str]] = {}
+        for slot, value in (goal for turn in dialogue.turns for goal in (turn.state or {}).items()):
+            goals.setdefault((label_key(slot), label_key(value)), (slot, value))
+        for slot, value in goals.values():
+            labels.setdefault(spellings.setdefault(label_key(slot), slot), []).append(value)
+    if not labels:
         raise ValueError(f"{turns[0].place}: no turn here or below has a goal in its 'state'")
     content: dict[str, Any] = {"informable": {}, "requestable": []}
-    if base and {label_key(slot) for slot, _ in goals} <= set(map(label_key, base.informable)):
+    if base and labels.keys() <= base.slots.keys():
         content = base.to_dict()
-    spellings = {label_key(slot): slot for slot in content["informable"]}
-    for slot, value in goals:
-        content["informable"].setdefault(spellings.setdefault(label_key(slot), slot), []).append(value)
+    for slot, values in labels.items():
+        known = content["informable"].get(slot)
+        if known is None:
+            is_text = not lists_only and _mostly_unique(values)
+            content["informable"][slot] = {"type": "text"} if is_text else list(dict.fromkeys(values))
+        elif base and not base.slots[slot].open and not base.slots[slot].type:
+            (known["values"] if isinstance(known, dict) else known).extend(dict.fromkeys(values))
     content["requestable"] = [*content["requestable"], *dict.fromkeys(r for turn in turns for r in turn.requests)]
+    tasks = [task for dialogue in dialogues for task in dict.fromkeys(turn.task for turn in dialogue.turns) if task]
+    if not _mostly_unique(tasks):  # else the field holds something of the user's own, such as a ticket's number
+        content["tasks"] = dict.fromkeys(tasks, "") | content.get("tasks", {})
     return Ontology(content)
 
 
-def conform(dialogues: list[Dialogue], ontology: Ontology, strict: bool) -> list[Dialogue]:
-    """Respells labels as the ontology does. One that it lacks is an error if `strict`, and is otherwise kept."""
+def _mostly_unique(values: list[str]) -> bool:
+    counts = Counter(key for key in map(label_key, values) if key != DONTCARE)
+    return counts.total() >= _FEWEST_FOR_TEXT and sum(count == 1 for count in counts.values()) > counts.total() / 2
+
+
+def conform(dialogues: list[Dialogue], default: Ontology, strict: bool) -> list[Dialogue]:
+    """Respells labels as each dialogue's ontology does. One that it lacks is an error if `strict`, or else is kept."""
 
     @cache
-    def spelt(find: Callable[..., str | None], insist: Callable[..., str], *label: str) -> str:
-        return insist(*label) if strict else find(*label) or label[-1]
+    def spelt(ontology: Ontology, kind: str, *label: str) -> str:
+        return getattr(ontology, kind)(*label) if strict else getattr(ontology, f"find_{kind}")(*label) or label[-1]
 
-    def goal(labels: dict[str, str] | None) -> dict[str, str] | None:
-        if labels is None:
-            return None
-        slots = [spelt(ontology.find_slot, ontology.slot, slot) for slot in labels]
-        return {
-            slot: spelt(ontology.find_value, ontology.value, slot, value)
-            for slot, value in zip(slots, labels.values(), strict=True)
-        }
+    def goals(labels: Iterable[tuple[str, str]], ontology: Ontology) -> Iterator[tuple[str, str]]:
+        for name, value in labels:
+            slot = spelt(ontology, "slot", name)
+            yield slot, spelt(ontology, "value", slot, value)
 
-    def respell(turn: Turn) -> Turn:
+    def respell(turn: Turn, ontology: Ontology) -> Turn:
         try:
-            requests = tuple(
-                dict.fromkeys(spelt(ontology.find_request, ontology.request, name) for name in turn.requests)
+            return turn._replace(
+                state=None if turn.state is None else dict(goals(turn.state.items(), ontology)),
+                informs=None if turn.informs is None else dict(goals(turn.informs.items(), ontology)),
+                also=tuple(goals(turn.also, ontology)),
+                requests=tuple(dict.fromkeys(spelt(ontology, "request", name) for name in turn.requests)),
+                task=spelt(ontology, "task", turn.task) if turn.task and ontology.tasks else None,
             )
-            return turn._replace(state=goal(turn.state), informs=goal(turn.informs), requests=requests)
         except ValueError as error:
             raise ValueError(f"{turn.place}: {error}") from None
 
-    return map_turns(dialogues, respell)
+    return [d._replace(turns=[respell(turn, d.ontology or default) for turn in d.turns]) for d in dialogues]
 
 
-def changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+def with_tasks(turns: list[Turn], ontology: Ontology) -> list[Turn]:
+    """Where no turn names its task, it is that of the slots that a turn changes, and lasts until it must have ended."""
+    if not ontology.tasks or any(turn.task for turn in turns):
+        return turns
+    states = [{}, *(turn.state or {} for turn in turns)]
+    shown: list[str | None] = []
+    for before, after in pairwise(states):
+        tasks = {ontology.slots[slot].task for slot in changes(before, after) if slot in ontology.slots} - {None}
+        shown.append(tasks.pop() if len(tasks) == 1 else None)
+    labelled, current = [], None
+    for number, turn in enumerate(turns):
+        current = shown[number] or current
+        coming = next(filter(None, shown[number:]), current)
+        labelled.append(turn._replace(task=current if current == coming else None))
+    return labelled
+
+
+def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
     """The slots whose value differs, with "" for one that was cleared."""
     return {slot: after.get(slot, "") for slot in {**before, **after} if before.get(slot) != after.get(slot)}
 

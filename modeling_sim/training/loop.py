@@ -6,21 +6,23 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import gather_object, send_to_device
+from accelerate.utils import gather_object
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from tqdm.auto import tqdm
 
 from ..configuration_sim import FORMAT_VERSION
 from ..dialogue import Dialogue
 from ..modeling_sim import SimModel
-from ..tracking import Tracker
-from .batches import Batch, Curriculum, make_batches, make_examples
+from ..tracking import Tracker, by_ontology
+from .batches import Curriculum, Lesson, make_batches
 from .metrics import MEASURES, Outcomes, fit_confidence
+from .objective import CandidateObjective, PaperObjective
 
-_MIN_EPOCHS = 8
+_MIN_EPOCHS = 3
+_LOSS_DIALOGUES = 200  # of the validation split, for its loss
+_CALIBRATION_DIALOGUES = 500
 _WARMUP = 0.03
 _MAX_GRADIENT_NORM = 2.0
 
@@ -31,8 +33,8 @@ class Trainer:
     ) -> None:
         self.curriculum, self.validation, self.accelerator = curriculum, validation, accelerator
         self.recipe, self.processor = curriculum.recipe, curriculum.processor
-        recipe = self.recipe
-        affordable = max(_MIN_EPOCHS, recipe.turn_budget // max(curriculum.turns, 1))
+        recipe, turns = self.recipe, max(curriculum.turns, 1)
+        affordable = max(_MIN_EPOCHS, recipe.turn_budget // turns)
         self.epochs = min(recipe.epochs, affordable) if recipe.turn_budget else recipe.epochs
         self.history: list[dict[str, float]] = []
 
@@ -42,12 +44,13 @@ class Trainer:
         self.kept = SimModel(model.config, self.processor).to(accelerator.device).eval()
         self.kept.load_state_dict(model.state_dict())
         self._best = copy.deepcopy(self.kept.state_dict())
-        matrices = [w for name, w in model.named_parameters() if w.ndim > 1 and "code_bias" not in name]
+        matrices = [w for name, w in model.named_parameters() if w.ndim > 1 and "relation_bias" not in name]
         others = [w for w in model.parameters() if not any(w is matrix for matrix in matrices)]
         groups = [{"params": matrices, "weight_decay": recipe.weight_decay}, {"params": others, "weight_decay": 0.0}]
+        self._objective = PaperObjective if recipe.name == "paper" else CandidateObjective
         optimizer = torch.optim.AdamW(groups, recipe.learning_rate, fused=True)
-        self._network, self._optimizer = accelerator.prepare(model, optimizer)
-        self._examples = make_examples([dialogue.turns for dialogue in self._share(validation)], self.processor)
+        self._network, self._optimizer = accelerator.prepare(self._objective(model), optimizer)
+        self._validation_lessons = curriculum.lessons(_sample(validation, _LOSS_DIALOGUES))
 
     @property
     def best_epoch(self) -> int:
@@ -86,10 +89,11 @@ class Trainer:
         return self._validate()
 
     def _calibrate(self) -> None:
-        dialogues = Tracker(self.kept, self.processor).beliefs([dialogue.turns for dialogue in self.validation])
-        top = [[max(values.values()) for values in turn.values()] for turns in dialogues for turn in turns]
-        fitted = fit_confidence(np.minimum(top, 1), self._validate().right["joint_goal"])
-        self.kept.config.confidence_slope, self.kept.config.confidence_scale = fitted
+        dialogues = _sample(self.validation, _CALIBRATION_DIALOGUES)
+        beliefs = self._track(dialogues, Tracker.beliefs)
+        top = [[max(values.values(), default=0) for values in turn.values()] for turns in beliefs for turn in turns]
+        right = Outcomes(dialogues, self._track(dialogues, Tracker.track), self.processor.ontology).right["joint_goal"]
+        self.kept.config.confidence_slope, self.kept.config.confidence_scale = fit_confidence(top, right)
 
     def _train_epoch(self, epoch: int) -> float:
         accelerator, recipe = self.accelerator, self.recipe
@@ -102,9 +106,9 @@ class Trainer:
             for group in self._optimizer.param_groups:
                 group["lr"] = recipe.learning_rate * (min(progress / _WARMUP, 1 - progress) if recipe.decay else 1)
             # Processes split each batch and weigh their part by its turns, so the gradient is that of one process.
-            own = self._share(batch.dialogues)
-            weight = accelerator.num_processes * sum(map(len, own)) / sum(map(len, batch.dialogues))
-            loss = self._loss(self._network, Batch(batch.processor, own or batch.dialogues[:1])) * weight
+            own = self._share(batch)
+            weight = accelerator.num_processes * _count_turns(own) / _count_turns(batch)
+            loss = self._network(self.curriculum.examples(own or batch[:1])) * weight
             accelerator.backward(loss)
             if recipe.decay:
                 accelerator.clip_grad_norm_(self.model.parameters(), _MAX_GRADIENT_NORM)
@@ -119,26 +123,40 @@ class Trainer:
             raise ValueError(f"the loss became NaN in epoch {epoch}; try a lower --set learning_rate")
         return mean
 
-    def _loss(self, network: torch.nn.Module, batch: Batch) -> torch.Tensor:
-        return network(**send_to_device(batch.tensors(self.recipe.state_loss), self.accelerator.device)).loss
-
     @torch.no_grad()
     def _validation_loss(self) -> float:
-        # In training's own arithmetic but without dropout: the floors of inference would hide small differences.
-        self.kept.scorer.update.train()
-        batches = make_batches(self._examples, self.processor, 2 * self.recipe.batch_turns)
-        total = sum(self._loss(self.kept, batch).item() * sum(map(len, batch.dialogues)) for batch in batches)
+        # In training's own arithmetic but without dropout: the floors of tracking would hide small differences.
+        objective, total = self._objective(self.kept), 0.0
+        if self.recipe.name == "tuned":
+            self.kept.scorer.update.train()
+        for batch in self._share(make_batches(self._validation_lessons, 2 * self.recipe.batch_turns)):
+            total += objective(self.curriculum.examples(batch)).item() * _count_turns(batch)
         self.kept.eval()
-        return sum(gather_object([total])) / sum(len(dialogue.turns) for dialogue in self.validation)
+        return sum(gather_object([total])) / _count_turns(self._validation_lessons)
 
     def _validate(self) -> Outcomes:
-        featurized = [[example.features for example in examples] for examples in self._examples]
-        results = Tracker(self.kept, self.processor).track_featurized(featurized)
-        gathered = dict(gather_object(list(zip(self._share(list(range(len(self.validation)))), results, strict=True))))
-        return Outcomes(self.validation, [gathered[index] for index in sorted(gathered)], self.processor.ontology)
+        return Outcomes(self.validation, self._track(self.validation, Tracker.track), self.processor.ontology)
+
+    def _track(self, dialogues: list[Dialogue], method: Callable[[Tracker, list[Any]], Any]) -> list[Any]:
+        """Each process tracks its share, and all get every dialogue's answer."""
+        bind = self.kept.binder()
+
+        def run(ontology: Any, turns: list[Any]) -> Any:
+            return method(bind(self.curriculum.processor_for(ontology)), turns)
+
+        answers = zip(self._share(list(range(len(dialogues)))), by_ontology(self._share(dialogues), run), strict=True)
+        return [answer for _, answer in sorted(gather_object(list(answers)), key=lambda pair: pair[0])]
 
     def _share(self, items: list[Any]) -> list[Any]:
         return items[self.accelerator.process_index :: self.accelerator.num_processes]
+
+
+def _sample(dialogues: list[Dialogue], most: int) -> list[Dialogue]:
+    return dialogues[:: -(-len(dialogues) // most)]
+
+
+def _count_turns(lessons: list[Lesson]) -> int:
+    return sum(len(lesson.turns) for lesson in lessons)
 
 
 def _summary(row: dict[str, float], epochs: int, label: str) -> str:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..confidence import platt
-from ..dialogue import Dialogue
+from ..dialogue import Dialogue, Turn, read_label
 from ..ontology import Ontology
+from ..text import label_key
 from ..tracking import Result
 from .labels import all_turns, changes
 
@@ -24,9 +25,12 @@ class Outcomes:
     ) -> None:
         self.dialogues, self.results, self.ontology = dialogues, results, ontology
         turns, flat = all_turns(dialogues), [result for dialogue in results for result in dialogue]
-        self.slots = list(slots or dict.fromkeys([*ontology.informable, *(s for t in turns for s in t.state or {})]))
+        self._ontologies = [dialogue.ontology or ontology for dialogue in dialogues for _ in dialogue.turns]
+        self._tracked = dict.fromkeys(slot for own in dict.fromkeys(self._ontologies) for slot in own.slots)
+        self.slots = list(slots or self._tracked | dict.fromkeys(slot for turn in turns for slot in turn.state or {}))
+        self._is_scored = set(self.slots).__contains__
         self.gold = [self._scored(turn.state or {}) for turn in turns]
-        self.predicted = [self._scored(result["state"]) for result in flat]
+        self.predicted = [self._scored(_as_labelled(r["state"], turn)) for turn, r in zip(turns, flat, strict=True)]
         self.turn_numbers = np.array([number for d in dialogues for number in range(1, len(d.turns) + 1)])
         self.confidence = np.array([result["joint_confidence"] for result in flat])
         states = list(zip(self.gold, self.predicted, strict=True))
@@ -38,15 +42,19 @@ class Outcomes:
                 [changes(a[0], b[0]) == changes(a[1], b[1]) for a, b in zip(earlier, states, strict=True)]
             ),
         }
+        tasks = [turn.task == result.get("task") for turn, result in zip(turns, flat, strict=True) if turn.task]
+        self.task_accuracy = float(np.mean(tasks)) if tasks else None
         self.slot_right = {slot: np.array([g.get(slot) == p.get(slot) for g, p in states]) for slot in self.slots}
 
     def scores(self) -> dict[str, Any]:
-        outside = Counter(goal for state in self.gold for goal in state.items() if goal not in self.ontology.cells)
-        requests = (name for turn in all_turns(self.dialogues) for name in turn.requests)
-        outside.update(("request", name) for name in requests if name not in self.ontology.requestable)
-        whole = set(self.ontology.informable) <= set(self.slots)  # joint confidence covers every slot
+        outside: Counter[tuple[str, str]] = Counter()
+        for turn, state, ontology in zip(all_turns(self.dialogues), self.gold, self._ontologies, strict=True):
+            outside.update(goal for goal in state.items() if not ontology.find_value(*goal))
+            outside.update(("request", name) for name in turn.requests if not ontology.find_request(name))
+        whole = self._tracked.keys() <= set(self.slots)  # joint confidence covers every slot
         return {
             **{measure: float(right.mean()) for measure, right in self.right.items()},
+            "task_accuracy": self.task_accuracy,
             "slot_accuracy": {slot: float(right.mean()) for slot, right in self.slot_right.items()},
             "calibration_error": calibration_error(self.confidence, self.right["joint_goal"]) if whole else None,
             "turns": len(self.gold),
@@ -64,7 +72,19 @@ class Outcomes:
         return float(low), float(high)
 
     def _scored(self, state: dict[str, str]) -> dict[str, str]:
-        return {slot: state[slot] for slot in self.slots if slot in state}
+        return {slot: value for slot, value in state.items() if self._is_scored(slot)}
+
+
+def _as_labelled(state: dict[str, Any], turn: Turn) -> dict[str, str]:
+    """A predicted state, with each value that is right, in any accepted spelling or letter case, spelt as the label."""
+    gold, spelt = turn.state or {}, {}
+    for slot, typed in state.items():
+        value = read_label(typed, slot)
+        if slot in gold and value != gold[slot]:
+            accepted = [gold[slot], *(other for name, other in turn.also if name == slot)]
+            value = gold[slot] if label_key(value) in map(label_key, accepted) else value
+        spelt[slot] = value
+    return spelt
 
 
 def calibration_bins(confidence: np.ndarray, right: np.ndarray) -> list[tuple[int, float, float]]:
@@ -78,11 +98,12 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     return sum(turns * abs(said - was) for turns, said, was in calibration_bins(confidence, right)) / len(right)
 
 
-def fit_confidence(beliefs: np.ndarray, right: np.ndarray) -> tuple[float, float]:
-    """The likeliest slope and scale, given each slot's top belief [turns, slots] and which turns were wholly right."""
+def fit_confidence(beliefs: Sequence[Sequence[float]], right: np.ndarray) -> tuple[float, float]:
+    """The likeliest slope and scale, given each slot's top belief in each turn, and which turns were wholly right."""
+    flat, starts = np.minimum(np.concatenate(beliefs), 1), np.cumsum([0, *map(len, beliefs[:-1])])
 
     def likelihood(slope: float, scale: float) -> float:
-        joint = np.clip(platt(beliefs, slope, scale).prod(1), 1e-3, 1 - 1e-3)
+        joint = np.clip(np.multiply.reduceat(platt(flat, slope, scale), starts), 1e-3, 1 - 1e-3)
         prior = -2 * np.log(slope) ** 2 - np.log(scale) ** 2 / 2  # keeps a small validation set from an extreme choice
         return np.log(np.where(right, joint, 1 - joint)).sum() + prior
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from ..configuration_sim import SimConfig
 
+LARGE_CORPUS_TURNS = 30_000
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -23,7 +25,6 @@ class Recipe:
     decay: bool = False
     weight_decay: float = 0.0
     averaging: float = 0.0  # the decay of a moving average of the weights; 0 for none
-    state_loss: bool = False
     train_on_asr: bool = False
 
     # Augmentation, each as a share of the training dialogues
@@ -34,11 +35,22 @@ class Recipe:
     context_dropout: float = 0.0
     simulated_asr: float = 0.0
     restating: float = 0.0
+    reworded: float = 0.0
+    lower_case: float = 0.0
+
+    def for_large_corpus(self, many_ontologies: bool) -> "Recipe":
+        """Much data feeds a wider encoder, and needs less dropout."""
+        if self.name == "paper":
+            return self
+        model = {**self.model, "hidden_size": 128, "input_size": 128, "dropout": 0.1}
+        if many_ontologies:  # then it is for unseen slots, which only the likeness of words can tell apart
+            model["query_dropout"] = 0.2
+        return replace(self, model=model, learning_rate=3e-3)
 
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
         own = {f.name: f.default for f in fields(self) if isinstance(f.default, int | float)}
-        unread = _MENTION_ONLY if self.model.get("scorer") != "mention" else _PAIR_ONLY
+        unread = _TUNED_ONLY if self.name == "paper" else _PAPER_ONLY
         defaults = own | {name: getattr(SimConfig, name) for name in SimConfig.__annotations__}
         defaults = {name: value for name, value in defaults.items() if name not in _DERIVED + unread}
         recipe = self
@@ -63,15 +75,16 @@ _DERIVED = (
         "vector_size",
         "entity_types",
     ),
-    *("number_words", "confidence_slope", "confidence_scale", "confidence_ceiling", "confidence_power"),
+    *("confidence_slope", "confidence_scale", "confidence_ceiling", "confidence_power"),
 )
-_PAIR_ONLY = (
+_PAPER_ONLY = (
     *("char_cnn", "tag_features", "char_size", "char_window", "char_filters", "pos_size", "entity_size"),
     *("all_acts", "threshold"),
 )
-_MENTION_ONLY = (
-    *("input_size", "head_size", "word_dropout", "system_text", "near_matches", "learned_update"),
-    *("reads_belief", "dontcare_acts", "state_loss", "value_swap", "spliced", "simulated_asr"),
+_TUNED_ONLY = (
+    *("input_size", "head_size", "candidate_size", "topic_size", "word_dropout", "query_dropout", "system_text"),
+    *("near_matches", "value_swap", "spliced", "simulated_asr", "restating", "reworded", "lower_case"),
+    *("generated", "invented", "context_dropout"),
 )
 
 
@@ -95,22 +108,14 @@ RECIPES = {
         "tuned",
         vectors="sentence-transformers/all-MiniLM-L6-v2",
         multilingual_vectors="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        model={
-            "scorer": "mention",
-            "hidden_size": 64,
-            "head_size": 96,
-            "dropout": 0.2,
-            "reads_belief": True,
-            "dontcare_acts": True,
-        },
-        epochs=16,
-        turn_budget=120_000,
-        batch_turns=40,
-        learning_rate=3e-3,
+        model={"scorer": "candidates", "hidden_size": 64, "dropout": 0.2},
+        epochs=12,
+        turn_budget=85_000,
+        batch_turns=48,
+        learning_rate=4e-3,
         decay=True,
         weight_decay=0.05,
         averaging=0.99,
-        state_loss=True,
         train_on_asr=True,
         value_swap=0.3,
         spliced=0.5,
@@ -119,5 +124,7 @@ RECIPES = {
         context_dropout=0.15,
         simulated_asr=0.1,
         restating=0.3,
+        reworded=0.6,
+        lower_case=0.1,
     ),
 }

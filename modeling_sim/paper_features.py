@@ -9,8 +9,9 @@ import numpy as np
 from .configuration_sim import SimConfig
 from .dialogue import Act, Turn
 from .lexicon import Lexicon
-from .ontology import BLOCK, DONTCARE, Ontology, Pair, name_as_words
+from .ontology import Ontology, Pair
 from .tagger import Tagger, Token
+from .text import DONTCARE, name_as_words
 
 MAX_PAIRS = 10_000
 MAX_READING_NUMBERS = 500_000_000
@@ -25,18 +26,21 @@ class Utterance(NamedTuple):
     pair_readings: np.ndarray  # [pairs]
 
 
-class PairTurn(NamedTuple):
+class PaperTurn(NamedTuple):
     utterances: list[Utterance]
     acts: list[tuple[str, ...]]
 
 
-class PairFeaturizer:
+class PaperFeaturizer:
     def __init__(self, config: SimConfig, lexicon: Lexicon, ontology: Ontology, tagger: Tagger) -> None:
         if len(ontology.pairs) > MAX_PAIRS:
             raise ValueError(
                 f"the ontology has {len(ontology.pairs):,} slot-value pairs; the limit of the paper recipe is "
                 f"{MAX_PAIRS:,}, so use the tuned recipe"
             )
+        for slot in ontology.slots.values():
+            if slot.open:
+                raise ValueError(f"the paper recipe tracks listed values only, and {slot.name!r} is open; use tuned")
         self.config, self.lexicon, self.ontology, self.tagger = config, lexicon, ontology, tagger
         self._pair_words = tagger.split([_pair_text(pair) for pair in ontology.pairs])
         aliases = [
@@ -50,24 +54,16 @@ class PairFeaturizer:
                     self._pairs_of[word].append(pair)
 
     def ontology_inputs(self) -> dict[str, np.ndarray]:
-        goals = len(self.ontology.goal_cells)
-        cell_pairs = np.full(len(self.ontology.block_slots) * BLOCK, -1)
-        cell_pairs[self.ontology.goal_cells] = np.arange(goals)
         vectors, lengths = self._embed(self._pair_words)
-        return {
-            "pair_vectors": vectors,
-            "pair_lengths": lengths,
-            "cell_pairs": cell_pairs.reshape(-1, BLOCK),
-            "request_pairs": np.arange(goals, len(self.ontology.pairs)),
-        }
+        return {"pair_vectors": vectors, "pair_lengths": lengths}
 
-    def featurize(self, turns: Sequence[Turn]) -> list[PairTurn]:
+    def read(self, turns: Sequence[Turn]) -> list[PaperTurn]:
         heard = [turn.hypotheses() for turn in turns]
         tagged = iter(self.tagger.tag([text for hypotheses in heard for text, _ in hypotheses]))
         acts = [[_act_text(act) for act in turn.system_acts if self._reads(act)] for turn in turns]
         act_words = iter(self.tagger.split([text for texts in acts for text in texts]))
         featurized = [
-            PairTurn(
+            PaperTurn(
                 [self._utterance(next(tagged) or [_EMPTY], weight) for _, weight in hypotheses],
                 [tuple(next(act_words)) for _ in texts],
             )
@@ -78,19 +74,19 @@ class PairFeaturizer:
                 raise ValueError(f"a turn of {words:,} words matches too many pairs for the paper recipe; use tuned")
         return featurized
 
-    def cost(self, turn: PairTurn) -> tuple[int, int]:
+    def cost(self, turn: PaperTurn) -> tuple[int, int]:
         """A turn's words, and the numbers that each word adds to the largest tensors."""
         readings = sum(len(utterance.patterns) for utterance in turn.utterances)
         return max(len(u.tokens) for u in turn.utterances), readings * (len(self.ontology.pairs) + 400)
 
-    def stated(self, turn: Turn, features: PairTurn) -> dict[str, str]:
+    def stated(self, turn: Turn, features: PaperTurn) -> dict[str, str]:
         """The turn's own labels or, where it has none, the goals of its state that its text spells out."""
         if turn.informs is not None:
             return turn.informs
         text = "".join(f" {token.text.lower()}" for token in features.utterances[0].tokens)
         return {slot: value for slot, value in (turn.state or {}).items() if f" {value.lower()}" in text}
 
-    def collate(self, turns: Sequence[PairTurn]) -> dict[str, np.ndarray]:
+    def collate(self, turns: Sequence[PaperTurn]) -> dict[str, np.ndarray]:
         utterances = [utterance for turn in turns for utterance in turn.utterances]
         words = [[token.text.lower() for token in utterance.tokens] for utterance in utterances]
         vectors, lengths = self._embed(words)
@@ -128,14 +124,6 @@ class PairFeaturizer:
             "act_lengths": act_lengths,
             "turn_acts": turn_acts,
         }
-
-    def attended(
-        self, turn: Turn, features: PairTurn, attention: np.ndarray, goal: tuple[str, str | None]
-    ) -> list[tuple[int, int, float]]:
-        """Start, end and weight of each word of the best hypothesis, from `attention` [readings, pairs, words]."""
-        best, pair = features.utterances[0], self.ontology.pairs.index(Pair(*goal))
-        weights = attention[best.pair_readings[pair], pair].tolist()
-        return [(t.start, t.start + len(t.text), weight) for t, weight in zip(best.tokens, weights, strict=False)]
 
     def _reads(self, act: Act) -> bool:
         return self.config.system_acts and (self.config.all_acts or act.act in ("request", "confirm"))

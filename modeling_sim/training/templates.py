@@ -113,7 +113,8 @@ SYSTEM_CONFIRM = _choices("""Did you say {value}?|You want {value}, is that righ
     Do you want {value} {slot}?|Just to confirm, {value} {slot}?|You are looking for a {value} {thing}, right?|
     Was that {value}?|Do you mean {value}?|Would you like {value}?|Is {value} correct?|Shall I look for {value}?|
     {value}, correct?|Let me check: you said {value}?|Did I hear {value} {slot}?|You'd like {value} {slot}, yes?|
-    Am I right that you want {value}?|Can you confirm {value}?|So, {value} {slot}. Is that correct?""")
+    Am I right that you want {value}?|Is the {slot} {value}?|Is {value} the {slot}?|
+    Can you confirm {value}?|So, {value} {slot}. Is that correct?""")
 SYSTEM_FAIL = _choices("""Sorry, there is no {wish} {thing}.|I could not find anything {wish}.|Nothing matches that.|
     We have nothing {wish}. Would you like something else?|I'm sorry, {wish} is not available. Try another {slot}?""")
 SYSTEM_OFFER = _choices("""I found a {wish} {thing}.|Here is one that is {wish}.|This {thing} is {wish}.|
@@ -122,3 +123,30 @@ SYSTEM_OFFER = _choices("""I found a {wish} {thing}.|Here is one that is {wish}.
     You want {wish}.|Noted: {wish}.""")
 SYSTEM_TELL = _choices("""Here is the {slot}.|I have sent you the {slot}. Anything else?|The {slot} is on its way.|
     Sure, the {slot} is in your inbox. Can I help with anything else?|Is there anything else I can do?""")
+SYSTEM_ASK_FEATURE = _choices("""Would you like {slot}?|Do you want {slot}?|Do you need {slot}?|Shall I add {slot}?|
+    Should it include {slot}?|With {slot}?|Would you like {slot} with that?|Is {slot} required?""")
+SYSTEM_ANYTHING_ELSE = _choices("Anything else?|Done. Can I help with anything else?|All set. What else can I do?|")
+
+NO_THANKS = _choices("no|no thanks|nope|no need|not this time|no, I don't|no thank you|nah|not needed|I'll pass")
+TASK = _choices("I want to {wish}|I need to {wish}|can you help me {wish}?|I'd like to {wish}|please {wish}|{wish}")
+SAME = _choices(
+    "with the same {slot}|in the same {slot}|for the same {slot}|, same {slot}|on the same {slot} as before"
+)
+NUMBERS = _choices("one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|twenty one|thirty")
+
+# An invented boolean slot in a real dialogue: its name and description, and clauses that end a sentence.
+FEATURE_NAMES = _choices("{slot}|{slot}|has {slot}|is {slot}|add {slot}|{slot} included|with {slot}|{slot} needed")
+FEATURE_DESCRIPTIONS = _choices("""Whether {slot} is included|Whether it has {slot}|Whether or not to add {slot}|
+    True if it is {slot}|Whether the user wants {slot}|Flag for {slot}|Whether to get {slot} with it""")
+FEATURE_ON = _choices("""with {slot}|with {slot}|, with {slot}|and {slot}|including {slot}|, {slot} included|
+    . It is {slot}|. It has {slot}|, and add {slot}|that has {slot}|. {slot} is needed|, as a {slot} one|plus {slot}|
+    and it should be {slot}|with the {slot} option|. There will be {slot}|, and make it {slot}""")
+FEATURE_OFF = _choices("""without {slot}|without {slot}|, without any {slot}|with no {slot}|, no {slot}|and no {slot}|
+    . It is not {slot}|. It has no {slot}|, {slot} not included|. {slot} is not needed|but not {slot}|, not {slot}|
+    and it won't be {slot}|. There is no {slot}|, and don't add {slot}|that doesn't have {slot}|excluding {slot}""")
+FEATURE_QUESTION = _choices("Does it have {slot}?|Is it {slot}?|Is {slot} included?|And is there {slot}?")
+
+FEATURE, NO_FEATURE = _choices("{slot}|{slot}|with {slot}"), _choices("no {slot}|no {slot}|without {slot}")
+PREPOSITIONS = _choices("from|to|at|on|by|for|until|before|after|via")
+ROLE_PREPOSITIONS = {"origin": "from", "source": "from", "departure": "from", "destination": "to"}
+BEFORE_PREPOSITION = _choices("|one|to go|a {thing}")

@@ -1,57 +1,102 @@
 """Writes labelled dialogues for any ontology."""
 
 import random
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..dialogue import Dialogue
+from ..ontology import Ontology
+from ..text import name_as_words
 from . import templates as say
+from .labels import conform, read_labelled
+from .phrasing import NO, YES, Goal, Phrasing
 
 Record = dict[str, Any]
-Goal = dict[str, str]
 
 ID_PREFIX = "generated-"
-_YES, _NO = ("yes", "true"), ("no", "false")
-_ENDINGS = ("s", "ly", "er", "ed", "ish", "ern")
 
 
-def generate(ontology: Record, dialogues: int, seed: int | str = 0, stray_words: Sequence[str] = ()) -> list[Record]:
-    """`stray_words` stand for all that the templates and the ontology lack."""
-    writer = _Writer(ontology, random.Random(seed), stray_words)
+def generate(
+    ontology: Any,
+    dialogues: int,
+    seed: int | str = 0,
+    stray_words: Sequence[str] = (),
+    labels: Mapping[str, Sequence[str]] | None = None,
+) -> list[Record]:
+    """`stray_words` stand for all that the templates and the ontology lack; `labels` are values of open slots."""
+    writer = _Writer(Ontology.load(ontology), random.Random(seed), stray_words, labels or {})
     return [{"id": f"{ID_PREFIX}{number}", "turns": writer.dialogue()} for number in range(dialogues)]
 
 
-class _Writer:
+def generate_dialogues(ontology: Ontology, *arguments: Any) -> list[Dialogue]:
+    """What `generate` gives, checked."""
+    return conform(read_labelled(("generated", record) for record in generate(ontology, *arguments)), ontology, True)
+
+
+class _Writer(Phrasing):
     """Each exchange method returns a turn's `system`, `system_acts`, `user`, `informs` and `requests`."""
 
-    def __init__(self, ontology: Record, rng: random.Random, stray_words: Sequence[str]) -> None:
-        self.rng, self.stray_words = rng, stray_words
-        self.values: dict[str, list[str]] = {slot: v for slot, v in ontology["informable"].items() if v}
-        if not self.values:
-            raise ValueError("dialogues cannot be generated for an ontology with no values")
-        self.requestable: list[str] = ontology.get("requestable", [])
-        self.aliases = ontology.get("aliases", {})
-        self.slot_aliases = ontology.get("slot_aliases", {})
-        self.owners = Counter(value.lower() for values in self.values.values() for value in values)
-        self.state: Goal = {}
-        self.dropped: Goal = {}  # the values that the user has since replaced
-
     def dialogue(self) -> list[Record]:
-        self.state, self.dropped = {}, {}
+        self.goals = {}
+        tasks = [task for task in self.ontology.tasks if self.slots_of(task)]
+        chosen: list[Any] = self.rng.sample(tasks, min(len(tasks), self.pick([1, 2]))) or [None]
+        return [turn for task in chosen for turn in self.episode(task, last=task == chosen[-1])]
+
+    def slots_of(self, task: str | None) -> list[str]:
+        return [slot for slot in self.all_values if self.ontology.slots[slot].task in (task, None)]
+
+    def episode(self, task: str | None, last: bool) -> list[Record]:
+        self.task, self.dropped = task, {}
+        self.values = {slot: self.all_values[slot] for slot in self.slots_of(task)}
         exchanges = {self.ask: 28, self.ask_two: 6, self.confirm: 24, self.fail: 12, self.correct: 10}
         exchanges |= {self.offer: 26, self.chat: 10}
+        if self.booleans():  # only the words around its name tell true from false, which takes many examples
+            exchanges[self.feature] = 50
         plan = [self.opening, *self.rng.choices(list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 4))]
         if self.chance(0.1):  # a correction must outlast a system that goes on as before
             plan = [self.opening, self.correct, *[self.offer] * 3]
+        if task:
+            plan[0] = self.task_opening
+        if last and self.chance(0.4):
+            plan.append(self.closing)
         turns = []
-        for exchange in plan + [self.closing] * self.chance(0.4):
+        for exchange in plan:
             turn = {"system": "", "system_acts": [], "informs": {}, "requests": [], **exchange()}
             informs = turn.pop("informs")
             self.dropped |= {s: v for s, v in self.state.items() if v not in (informs.get(s, v), "dontcare")}
-            self.state = {slot: value for slot, value in {**self.state, **informs}.items() if value}
-            turns.append({**turn, "user": self.polish(turn["user"]), "state": self.state})
+            self.goals = {slot: value for slot, value in {**self.goals, **informs}.items() if value}
+            turns.append(
+                {**turn, "user": self.polish(turn["user"]), "state": self.goals, **({"task": task} if task else {})}
+            )
         return turns
+
+    def task_opening(self) -> Record:
+        """The user names the task, and may give a goal, or ask for one that an earlier task has."""
+        name, description = name_as_words(self.task or ""), self.ontology.tasks[self.task or ""].lower()
+        opener = (
+            self.fill(say.TASK, wish=description)
+            if description and self.chance(0.4)
+            else self.fill(say.INFORM, wish=f"a {name}")
+        )
+        system = self.fill(say.SYSTEM_ANYTHING_ELSE) if self.goals else ""
+        shared = [
+            (slot, value)
+            for other, value in self.goals.items()
+            for slot in self.values
+            if other not in self.values
+            and self.spoken(slot) == self.spoken(other)
+            and self.ontology.find_value(slot, value)
+        ]
+        if shared and self.chance(0.4):
+            slot, value = self.pick(shared)
+            return {
+                "system": system,
+                "user": f"{opener.rstrip('?')} {self.fill(say.SAME, slot)}",
+                "informs": {slot: value},
+            }
+        goal = {slot: self.new_value(slot) for slot in self.some_slots(self.pick([0, 1, 1, 2]))}
+        user = " ".join([opener.rstrip("?"), *(self.further_goal(slot, value) for slot, value in goal.items())])
+        return {"system": system, "user": user, "informs": goal}
 
     def opening(self) -> Record:
         system = self.fill(say.SYSTEM_WELCOME) if self.chance(0.3) else ""
@@ -66,8 +111,20 @@ class _Writer:
         value, acts = self.new_value(slot), [{"act": "request", "slot": slot, "value": None}]
         asking = self.pick([say.SYSTEM_ASK] * 4 + [say.SYSTEM_ASK_WHETHER, say.SYSTEM_SELECT])
         question = self.prefaced(self.fill(asking, slot, value, old=self.new_value(slot, value)))
-        if self.stray_words and self.chance(0.13) and (stray := self.pick(self.stray_words)) not in self.owners:
+        is_closed = not self.ontology.slots[slot].open
+        if (
+            is_closed
+            and self.stray_words
+            and self.chance(0.13)
+            and (stray := self.pick(self.stray_words)) not in self.listed
+        ):
             return {"system": question, "system_acts": acts, "user": self.fill(say.ANSWER, slot, stray)}
+        if value.lower() in YES + NO and self.chance(0.6):
+            question, answer = (
+                self.fill(say.SYSTEM_ASK_FEATURE, slot),
+                say.YES if value.lower() in YES else say.NO_THANKS,
+            )
+            return {"system": question, "system_acts": acts, "user": self.fill(answer), "informs": {slot: value}}
         roll = self.rng.random()
         if roll < 0.45:
             reply: Record = {"user": self.fill(say.ANSWER, slot, value), "informs": {slot: value}}
@@ -79,6 +136,20 @@ class _Writer:
         else:
             reply = self.pick([self.small_talk, self.indifference, self.refusal, self.request])()
         return {"system": question, "system_acts": acts, **(self.extend(reply) if roll < 0.75 else reply)}
+
+    def booleans(self) -> list[str]:
+        return [slot for slot in self.values if self.ontology.slots[slot].type == "boolean"]
+
+    def feature(self) -> Record:
+        slot, value = self.pick(self.booleans()), self.pick(["true", "false"])
+        if self.chance(0.35):
+            answer = self.fill(say.YES if value == "true" else say.NO_THANKS)
+            return {"system": self.fill(say.SYSTEM_ASK_FEATURE, slot), "user": answer, "informs": {slot: value}}
+        thing = name_as_words(self.task) if self.task and self.chance(0.5) else self.pick(say.THINGS)
+        return {
+            "user": self.fill(say.INFORM, wish=f"a {thing} {self.further_goal(slot, value)}"),
+            "informs": {slot: value},
+        }
 
     def ask_two(self) -> Record:
         """Users often answer for only one of the two."""
@@ -125,11 +196,12 @@ class _Writer:
         value = self.new_value(slot, old)
         if slot in self.state and self.chance(0.1):
             reply = {"user": self.fill(say.CLEAR, slot), "informs": {slot: ""}}
-        elif value.lower() in _YES + _NO or (slot not in self.state and self.owners[value.lower()] > 1):
+        elif value.lower() in YES + NO or (slot not in self.state and self.needs_name(slot, value)):
             reply = self.inform([slot], say.CHANGE)
         else:
             user = self.fill(say.CORRECTION, slot, value, old=old)
-            user += f" for the {self.slot_name(slot)}" * (self.owners[value.lower()] > 1)
+            if self.needs_name(slot, value):
+                user += f" for the {self.slot_name(slot)}"
             reply = {"user": user, "informs": {slot: value}}
         return {**(self.offered(self.state) if self.chance(0.5) else {}), **reply}
 
@@ -189,12 +261,12 @@ class _Writer:
 
     def inform(self, slots: list[str], frames: list[str]) -> Record:
         goal = {slot: self.new_value(slot) for slot in slots}
-        plain = [slot for slot, value in goal.items() if not self.needs_name(value)]
+        plain = [slot for slot, value in goal.items() if not self.needs_name(slot, value)]
         first = slots[:1]
         if len(plain) > 1 and self.chance(0.4):
             first = plain[:2]
             wish = self.fill(say.STACKED_GOALS, wish=" ".join(self.value_name(slot, goal[slot]) for slot in first))
-        elif goal[slots[0]].lower() in _YES + _NO:
+        elif goal[slots[0]].lower() in YES + NO:
             first, wish = [], f"a {self.pick(say.THINGS)}"
         else:
             wish = self.fill(say.GOAL if slots[0] in plain else say.NAMED_GOAL, slots[0], goal[slots[0]])
@@ -207,10 +279,6 @@ class _Writer:
             fallback = self.fill(say.SECOND_CHOICE, plain[0], old=self.new_value(plain[0], goal[plain[0]]))
             user = f"{user.rstrip('?')} {fallback}"
         return self.extend({"user": user, "informs": goal})
-
-    def babble(self, fewest: int, most: int) -> str:
-        words = self.rng.choices(self.stray_words, k=self.rng.randint(fewest, most))
-        return " ".join(word for word in words if word not in self.owners)
 
     def extend(self, reply: Record) -> Record:
         """Sometimes the user goes on to another slot, or to a request."""
@@ -228,72 +296,3 @@ class _Writer:
         if self.requestable and self.chance(0.16) and (wanted := self.pick(self.requestable)) not in informs:
             user, requests = f"{user.rstrip('?.')} {self.fill(say.MORE_REQUEST, wanted)}", [wanted]
         return {"user": user, "informs": informs, "requests": requests}
-
-    def further_goal(self, slot: str, value: str) -> str:
-        if value.lower() in _YES + _NO:
-            return self.fill(say.WITH_FEATURE if value.lower() in _YES else say.WITHOUT_FEATURE, slot)
-        return self.fill(say.MORE_NAMED_GOAL if self.needs_name(value) else say.MORE_GOAL, slot, value)
-
-    def needs_name(self, value: str) -> bool:
-        """Whether the value alone would not say which slot is meant."""
-        return self.owners[value.lower()] > 1 or value.lower() in _YES + _NO
-
-    def summary(self, goal: Goal) -> str:
-        """Naming a slot here is no question about it."""
-        parts = [f"{v} {self.slot_name(s)}" if self.chance(0.4) else v for s, v in goal.items() if v != "dontcare"]
-        return self.pick([" ", ", ", " and "]).join(parts) or "suitable"
-
-    def fill(self, templates: list[str], slot: str = "", value: str = "", **others: str) -> str:
-        template = self.pick(templates)
-        return template.format(
-            slot=self.slot_name(slot) if "{slot}" in template else "",
-            value=self.value_name(slot, value) if value else "",
-            thing=self.pick(say.THINGS),
-            **others,
-        )
-
-    def slot_name(self, slot: str) -> str:
-        if self.slot_aliases.get(slot) and self.chance(0.5):
-            return self.pick(self.slot_aliases[slot])
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_./]", " ", slot).lower().split() or [slot]
-        if len(words) > 1 and self.chance(0.3):
-            word = self.pick(words)
-            if len(word) > 3 and sum(word in other.lower() for other in {*self.values, *self.requestable}) == 1:
-                words = [word]
-        return self.vary(" ".join(words))
-
-    def value_name(self, slot: str, value: str) -> str:
-        return self.vary(self.pick([value, *self.aliases.get(slot, {}).get(value, [])]).replace("_", " "))
-
-    def vary(self, name: str) -> str:
-        """People inflect words and mistype them."""
-        if len(name) < 4 or not name[-4:].isalpha() or self.chance(0.88):
-            return name
-        at = self.rng.randrange(len(name) - 3, len(name))
-        typos = [name[:at] + name[at + 1 :], name[: at - 1] + name[at] + name[at - 1] + name[at + 1 :]]
-        varied = name + self.pick(_ENDINGS) if self.chance(0.6) else self.pick(typos)
-        return name if varied.lower() in self.owners else varied
-
-    def polish(self, text: str) -> str:
-        if self.chance(0.12):
-            text = f"{self.pick(say.GREETINGS)} {text}"
-        if self.chance(0.15) and len(text) > 20 and text[-1].isalnum():
-            text = f"{text} {self.pick(say.COURTESIES)}"
-        if self.chance(0.3):
-            text = text.rstrip("?.") if text[-1] in "?." else f"{text}."
-        return re.sub(r" (?=[,.] )", "", text)
-
-    def new_value(self, slot: str, unlike: str = "") -> str:
-        for value in self.rng.sample(self.values[slot], min(3, len(self.values[slot]))):
-            if value != (unlike or self.state.get(slot)):
-                break
-        return value
-
-    def some_slots(self, count: int) -> list[str]:
-        return self.rng.sample(list(self.values), min(count, len(self.values)))
-
-    def pick(self, choices: Any) -> Any:
-        return self.rng.choice(choices)
-
-    def chance(self, probability: float) -> bool:
-        return self.rng.random() < probability

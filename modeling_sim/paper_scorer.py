@@ -4,10 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .belief import ThresholdUpdate
 from .configuration_sim import SimConfig
-from .layers import MASKED, GappedLSTM, InputDropout, Scores
-from .pair_features import CHARACTERS
+from .layers import MASKED, GappedLSTM, InputDropout
+from .paper_features import CHARACTERS
 from .tagger import POS_TAGS
 
 
@@ -42,7 +41,7 @@ class CharCNN(nn.Module):
         return torch.zeros_like(responses).scatter_reduce(0, index, responses, "amax")
 
 
-class PairScorer(nn.Module):
+class PaperScorer(nn.Module):
     """Shapes: B turns, U utterances (hypotheses), E readings, T words, P pairs, A acts, D = 2 * hidden."""
 
     def __init__(self, config: SimConfig) -> None:
@@ -62,7 +61,6 @@ class PairScorer(nn.Module):
         self.content = nn.Linear(2 * config.hidden_size, 1)
         self.sentinel = nn.Parameter(torch.empty(1, 2 * config.hidden_size))
         self.beta = nn.Parameter(torch.empty(()))
-        self.update = ThresholdUpdate(config)
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
@@ -75,20 +73,12 @@ class PairScorer(nn.Module):
             for name in ("weight_ih_l0", "weight_ih_l0_reverse"):
                 self.utterance_encoder.lstm.get_parameter(name)[:, -3:-1].normal_(std=1.0)
 
-    def encode_ontology(
-        self, pair_vectors: Tensor, pair_lengths: Tensor, cell_pairs: Tensor, request_pairs: Tensor, block_slots: Tensor
-    ) -> dict[str, Tensor]:
-        return {
-            "pairs": self.pair_encoder(pair_vectors, pair_lengths)[1],  # sᴼ [P, D]
-            "cell_pairs": cell_pairs,
-            "request_pairs": request_pairs,
-            "block_slots": block_slots,
-            "block_membership": F.one_hot(block_slots).to(pair_vectors.dtype),
-        }
+    def encode_ontology(self, pair_vectors: Tensor, pair_lengths: Tensor) -> Tensor:
+        return self.pair_encoder(pair_vectors, pair_lengths)[1]
 
     def forward(
         self,
-        ontology: dict[str, Tensor],
+        pairs: Tensor,  # sᴼ [P, D]
         word_vectors: Tensor,  # [U, T, vector size]
         word_tags: Tensor,  # [U, T, 3]: row in the char-CNN's output, POS, entity type
         lengths: Tensor,  # [U]
@@ -102,7 +92,8 @@ class PairScorer(nn.Module):
         act_vectors: Tensor,
         act_lengths: Tensor,
         turn_acts: Tensor,  # [B, A]: 0 is the sentinel, -1 is padding
-    ) -> Scores:
+    ) -> tuple[Tensor, Tensor]:
+        """The logits [B, P], and the attention [E, P, T]."""
         parts = [word_vectors]
         if self.config.char_cnn:
             parts.append(F.embedding(word_tags[:, :, 0], self.char_cnn(characters, character_words)))
@@ -113,19 +104,17 @@ class PairScorer(nn.Module):
             words = torch.cat([words, patterns], 2)
         states, summaries, padding = self.utterance_encoder(words, lengths[reading_utterances])  # Rᵁ, sᵁ
 
-        attention = (states @ ontology["pairs"].T + padding).softmax(1)  # [E, T, P]
+        attention = (states @ pairs.T + padding).softmax(1)  # [E, T, P]
         y1 = (attention * self.content(states)).sum(1)  # [E, P]; the weights sum to 1, so b₁ can go inside
 
         reading_acts = turn_acts[utterance_turns[reading_utterances]]
         acts = torch.cat([self.sentinel, self.act_encoder(act_vectors, act_lengths)[1]])
         acts = F.embedding(reading_acts.clamp(min=0), acts)  # sᴬ [E, A, D]
         relevance = (acts * summaries[:, None]).sum(2) + MASKED * (reading_acts < 0)
-        y2 = (relevance.softmax(1).unsqueeze(2) * acts).sum(1) @ ontology["pairs"].T  # [E, P]
+        y2 = (relevance.softmax(1).unsqueeze(2) * acts).sum(1) @ pairs.T  # [E, P]
 
         logits = (y1 + self.beta * y2).gather(0, pair_readings).float()  # [U, P]
-        logits = self._mix(logits, utterance_turns, utterance_weights, turn_acts)
-        goals = F.pad(logits, (0, 1), value=MASKED)[:, ontology["cell_pairs"]]
-        return Scores(goals, logits[:, ontology["request_pairs"]], attention.transpose(1, 2))
+        return self._mix(logits, utterance_turns, utterance_weights, turn_acts), attention.transpose(1, 2)
 
     @staticmethod
     def _mix(logits: Tensor, turns: Tensor, weights: Tensor, turn_acts: Tensor) -> Tensor:

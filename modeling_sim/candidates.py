@@ -1,0 +1,142 @@
+"""The values that each slot might take at a turn, and what a dialogue remembers of them."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .featurizer import Featurizer
+from .mentions import MAX_STANDING_VALUES, SPECIAL_KEYS, UNSET, USER, Candidate, Mention
+from .text import DONTCARE, label_key, plain_words
+
+# What is remembered of a candidate, each from 0 to 1.
+BELIEF = 0  # the probability that the slot holds it
+SAID, OFFERED = 1, 2  # that it is the last value that the user, or the system, gave for this slot
+FITS = 3  # that it was mentioned in a way that suits this slot, in whichever task
+USER_RECENCY, SYSTEM_RECENCY = 4, 5  # 1 when just mentioned, then fading
+TRACES = 6
+
+# The columns that follow a value's vector.
+IS_UNSET, IS_DONTCARE, IS_STANDING, IS_LISTED, IS_TRUE, IS_FALSE = range(6)
+VALUE_FLAGS = 6
+# The first rows of `value_vectors` stand for every value that is a candidate only because it was mentioned.
+_UNLISTED_ROW, _LISTED_ROW = range(2)
+
+MAX_REMEMBERED_VALUES = 32
+_FORGOTTEN = 1e-3
+_WORTH = np.array([8, 1, 1, 1, 1, 1], np.float32)  # of each trace, when values must be forgotten
+
+
+class Memory(NamedTuple):
+    """All that a dialogue carries from one turn to the next."""
+
+    mentioned: dict[Candidate, str]  # the candidates that follow the standing ones, each with its spelling
+    traces: np.ndarray  # [candidates, TRACES]
+    topics: np.ndarray  # [queries, topic size + 1]: each query's recurrent state, then a task's probability
+
+
+class Candidates:
+    """The candidates that every turn has: unset, `dontcare` and the values of short lists. Mentions add the others."""
+
+    def __init__(self, featurizer: Featurizer, topic_size: int) -> None:
+        self.featurizer, self.ontology = featurizer, featurizer.ontology
+        self.standing: dict[Candidate, str] = {}
+        for row, slot in enumerate(self.ontology.slots.values()):
+            values = slot.values if len(slot.values) <= MAX_STANDING_VALUES else []
+            self.standing |= {Candidate(row, label_key(value)): value for value in (*SPECIAL_KEYS, *values)}
+        self.rows = {candidate: row for row, candidate in enumerate(self.standing)}
+        self._first_rows: dict[str, int] = {}
+        for candidate, row in self.rows.items():
+            self._first_rows.setdefault(candidate.key, row)
+        keys = {key: number for number, key in enumerate(self._first_rows, _LISTED_ROW + 1)}
+        self._columns = [(slot, self._first_rows[key], keys[key]) for slot, key in self.standing]
+        self._standing_columns = np.array(self._columns, np.int64)
+
+        flags = np.zeros((len(keys) + 2, VALUE_FLAGS), np.float32)
+        flags[_LISTED_ROW:, IS_LISTED] = flags[_LISTED_ROW + 1 :, IS_STANDING] = 1
+        marked = {
+            UNSET: IS_UNSET,
+            DONTCARE: IS_DONTCARE,
+            "true": IS_TRUE,
+            "yes": IS_TRUE,
+            "false": IS_FALSE,
+            "no": IS_FALSE,
+        }
+        for key in marked.keys() & keys.keys():
+            flags[keys[key], marked[key]] = 1
+        phrases = [[], [], *([] if key in marked else plain_words(key) for key in keys)]
+        self.value_vectors = np.concatenate([featurizer.lexicon.phrase_vectors(phrases), flags], 1)
+
+        traces = np.zeros((len(self.standing), TRACES), np.float32)
+        traces[:, BELIEF] = [key == UNSET for _, key in self.standing]
+        self.start = Memory({}, traces, np.zeros((len(featurizer.queries), topic_size + 1), np.float32))
+
+    def columns(self, mentioned: Iterable[Candidate]) -> np.ndarray:
+        """[candidates, 3]: its slot, the first candidate that has the same value, and its row of `value_vectors`."""
+        first_rows: dict[str, int] = {}
+        listed, slots = self.ontology.listed, self.featurizer.slots
+        columns = []
+        for row, (slot, key) in enumerate(mentioned, len(self.standing)):
+            first = self._first_rows.get(key) or first_rows.setdefault(key, row)
+            columns.append((slot, first, _LISTED_ROW if listed(slots[slot], key) else _UNLISTED_ROW))
+        return np.concatenate([self._standing_columns, columns]) if columns else self._standing_columns
+
+    def with_mentions(self, memory: Memory, mentions: Iterable[Mention]) -> Memory:
+        """New candidates go at the end, with no traces yet."""
+        mentioned = dict(memory.mentioned)
+        typed: dict[Candidate, str] = {}
+        for mention in mentions:
+            text = mention.text
+            for candidate in mention.candidates:
+                if candidate not in self.standing:
+                    listed = self.ontology.listed(self.featurizer.slots[candidate.slot], candidate.key)
+                    mentioned.setdefault(candidate, listed or text)
+                    if not listed and mention.passage.side == USER:
+                        typed.setdefault(candidate, text)
+        if typed:
+            # The user's way of typing a value replaces the system's, until a slot holds it.
+            beliefs = dict(zip(memory.mentioned, memory.traces[len(self.standing) :, BELIEF].tolist(), strict=True))
+            mentioned |= {candidate: text for candidate, text in typed.items() if beliefs.get(candidate, 0) < 0.5}
+        return self.extended(memory, mentioned)
+
+    def extended(self, memory: Memory, mentioned: dict[Candidate, str]) -> Memory:
+        traces = np.zeros((len(self.standing) + len(mentioned), TRACES), np.float32)
+        traces[: len(memory.traces)] = memory.traces
+        return Memory(mentioned, traces, memory.topics)
+
+    def forget(self, memory: Memory) -> Memory:
+        """Keeps the values that slots hold, and up to MAX_REMEMBERED_VALUES others that have not faded."""
+        if not memory.mentioned:
+            return memory
+        traces = memory.traces[len(self.standing) :]
+        worth = (traces @ _WORTH).tolist()
+        by_value: dict[str, float] = {}
+        for (_, key), own in zip(memory.mentioned, worth, strict=True):
+            if own > by_value.get(key, _FORGOTTEN):
+                by_value[key] = own
+        if len(by_value) > MAX_REMEMBERED_VALUES:
+            held = {label_key(value) for value, _ in self.likeliest(memory).values()}
+            others = sorted(by_value.keys() - held, key=lambda key: (-by_value[key], key))
+            by_value = {key: by_value[key] for key in [*held & by_value.keys(), *others[:MAX_REMEMBERED_VALUES]]}
+        kept = [key in by_value for _, key in memory.mentioned]
+        if all(kept):
+            return memory
+        mentioned = {c: spelling for c, spelling in memory.mentioned.items() if c.key in by_value}
+        return Memory(mentioned, np.concatenate([memory.traces[: len(self.standing)], traces[kept]]), memory.topics)
+
+    def believed(self, memory: Memory) -> Iterator[tuple[str, str, float]]:
+        """Slot, value and probability of each candidate that has any belief."""
+        items, slots = [*self.standing.items(), *memory.mentioned.items()], self.featurizer.slots
+        for (candidate, spelling), probability in zip(items, memory.traces[:, BELIEF].tolist(), strict=True):
+            if probability:
+                yield slots[candidate.slot], spelling, probability
+
+    def likeliest(self, memory: Memory) -> dict[str, tuple[str, float]]:
+        best = dict.fromkeys(self.featurizer.slots, (UNSET, 0.0))
+        for slot, value, probability in self.believed(memory):
+            if probability > best[slot][1]:
+                best[slot] = value, probability
+        return best
+
+    def rows_of(self, memory: Memory) -> dict[Candidate, int]:
+        return self.rows | {candidate: row for row, candidate in enumerate(memory.mentioned, len(self.standing))}

@@ -1,0 +1,151 @@
+"""The contract between the featurizer and the network: a batch of turns as arrays.
+
+Shapes: N turns, T positions, Q queries, M mentions, C candidates, and L links from a mention to one of its candidates.
+Turns are padded to T and Q. Mentions, candidates and links are lists that run through the whole batch.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .candidates import Candidates, Memory
+from .featurizer import TurnFeatures
+from .mentions import ACT, MENTION_KINDS, SIDES, USER, Mention
+from .queries import RELATIONS
+
+# A link sees how the words in and around its mention relate to its slot: offsets from the first and the last word.
+_BEFORE, _AFTER = (-4, -3, -2, -1, 0), (0, 1, 2, 3)
+_MENTION_FEATURES = SIDES + MENTION_KINDS + 3  # then its strength, its passage's weight, and its length
+LINK_FEATURES = (len(_BEFORE) + len(_AFTER)) * RELATIONS + _MENTION_FEATURES
+PEAK_FEATURES = 2 * RELATIONS + 1
+MASS_FEATURES = 2 * MENTION_KINDS + 1 + 2  # the user's and the system's kinds of mention, acts, then `_faint` twice
+_ONE_HOT = np.eye(SIDES + MENTION_KINDS, dtype=np.float32)
+_FROM_LAST_WORD = np.array([0] * len(_BEFORE) + [1] * len(_AFTER))
+_OFFSETS = np.array(_BEFORE + _AFTER)
+
+Array = Any  # numpy's, or the same as a tensor
+
+
+class TurnInputs(NamedTuple):
+    words: Array  # [N, T, vector size + WORD_FLAGS]
+    log_weights: Array  # [N, T]: the log-probability of the word's hypothesis
+    relations: Array  # [N, T, Q, RELATIONS]
+    peaks: Array  # [N, Q, PEAK_FEATURES]: the greatest of each relation in the user's and the system's words; doubt
+
+
+class CandidateInputs(NamedTuple):
+    mention_first: Array  # [M]: its first word, counted through the batch
+    mention_last: Array  # [M]
+    link_mention: Array  # [L]
+    link_query: Array  # [L]: its slot, counted through the batch
+    link_candidate: Array  # [L]
+    link_span: Array  # [L]: the first link that is about the same words
+    link_rival: Array  # [L]: the first link that is about the same words and the same task
+    link_has_task: Array  # [L, 1]
+    link_weights: Array  # [L, 2]: how surely the user, and the system, said it
+    link_features: Array  # [L, LINK_FEATURES]
+    candidate_query: Array  # [C]
+    candidate_twin: Array  # [C]: the first candidate of the turn that has the same value
+    candidate_value: Array  # [C]: its row among the encoded values
+    candidate_masses: Array  # [C, MASS_FEATURES]: how much of each kind of mention it has
+
+
+class Situation(NamedTuple):
+    """A turn once its mentions are known. `memory` is from before it, but already has a row for each candidate."""
+
+    turn: TurnFeatures
+    mentions: list[Mention]
+    candidates: Candidates
+    memory: Memory
+    first_value: int = 0  # where its ontology's values start, in a batch of several ontologies
+
+
+def collate_turns(turns: Sequence[TurnFeatures]) -> TurnInputs:
+    length, queries = max(len(turn.words) for turn in turns), max(turn.relations.shape[1] for turn in turns)
+    words = np.zeros((len(turns), length, turns[0].words.shape[1]), np.float32)
+    weights = np.ones((len(turns), length), np.float32)
+    relations = np.zeros((len(turns), length, queries, RELATIONS), np.float32)
+    peaks = np.zeros((len(turns), queries, PEAK_FEATURES), np.float32)
+    for row, turn in enumerate(turns):
+        size, own = turn.relations.shape[:2]
+        words[row, :size], weights[row, :size], relations[row, :size, :own] = turn.words, turn.weights, turn.relations
+        weighted = turn.relations * turn.weights[:, None, None]
+        user, system = np.maximum.reduceat(weighted, (0, turn.system_start))
+        peaks[row, :own, :RELATIONS], peaks[row, :own, RELATIONS:-1], peaks[row, :own, -1] = user, system, turn.doubt
+    return TurnInputs(words, np.log(weights), relations, peaks)
+
+
+def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> CandidateInputs:
+    """The last mention and link are spares that weigh nothing, since no list may be empty in an ONNX graph."""
+    _, length, queries, _ = turns.relations.shape
+    mentions: list[float] = []
+    links: list[int] = []
+    columns, first_candidate, mention_count, link_count = [], 0, 0, 0
+    for number, (turn, own, candidates, memory, first_value) in enumerate(situations):
+        first_word, first_query = number * length, number * queries
+        columns.append(candidates.columns(memory.mentioned) + (first_query, first_candidate, first_value))
+        rows, tasks = candidates.rows_of(memory), turn.featurizer.queries.task_numbers
+        firsts: dict[tuple[int, ...], int] = {}
+        for passage, start, end, kind, strength, targets in own:
+            mentions += (first_word + start, first_word + end - 1, first_word + passage.first - 1)
+            mentions += (first_word + passage.end, passage.side, kind, strength, passage.weight)
+            span = firsts.setdefault((start, end), link_count)
+            for target in targets:
+                task = tasks[target.slot]
+                rival = firsts.setdefault((start, end, task), link_count)
+                links += (mention_count, first_query + target.slot, first_candidate + rows[target], span, rival, task)
+                link_count += 1
+            mention_count += 1
+        first_candidate += len(rows)
+    mentions += (0, 0, 0, 0, USER, 0, 0, 0)
+    links += (mention_count, 0, 0, link_count, link_count, 0)
+
+    table = np.array(mentions).reshape(-1, 8)
+    return _as_inputs(table, np.array(links, np.int64).reshape(-1, 6), np.concatenate(columns), turns.relations)
+
+
+def _as_inputs(table: Array, links: Array, candidates: Array, relations: Array) -> CandidateInputs:
+    """From a row for each mention, link and candidate, with the columns that `collate_candidates` writes."""
+    queries = relations.shape[2]
+    whole_numbers, (strength, weight) = table[:, :6].astype(np.int64), table[:, 6:].astype(np.float32).T
+    first, last, gap_before, gap_after, side, kind = whole_numbers.T.copy()
+    mention, query, candidate, span, rival, task = links.T.copy()
+
+    # The gaps around a passage relate to nothing, so a window that stops at them sees no other passage.
+    window = np.minimum(
+        np.maximum(whole_numbers[:, _FROM_LAST_WORD] + _OFFSETS, gap_before[:, None]), gap_after[:, None]
+    )
+    around = relations.reshape(-1, RELATIONS)[window[mention] * queries + (query % queries)[:, None]]
+    described = np.empty((len(table), _MENTION_FEATURES), np.float32)
+    described[:, :-3] = _ONE_HOT[side] + _ONE_HOT[SIDES + kind]
+    described[:, -3], described[:, -2], described[:, -1] = strength, weight, 1 / (1 + last - first)
+    by_speaker = np.stack([weight * (side == USER), weight * (side != USER)], 1)
+
+    masses = np.zeros((len(candidates), MASS_FEATURES), np.float32)
+    mass_column = np.where(side == ACT, 2 * MENTION_KINDS, side * MENTION_KINDS + kind)
+    np.add.at(masses, (candidate, mass_column[mention]), (strength * weight)[mention])
+    np.minimum(masses, 1, out=masses)
+    masses[:, -2:] = _faint(masses[:, :2])
+    slot, twin, value = candidates.T.copy()
+    return CandidateInputs(
+        first,
+        last,
+        mention,
+        query,
+        candidate,
+        span,
+        rival,
+        (task > 0).astype(np.float32)[:, None],
+        by_speaker[mention],
+        np.concatenate([around.reshape(len(mention), -1), described[mention]], 1),
+        slot,
+        twin,
+        value,
+        masses,
+    )
+
+
+def _faint(masses: np.ndarray) -> np.ndarray:
+    """On a scale from 0 to about 1 that tells 0.1% from 1%, as an N-best list needs."""
+    return np.log1p(masses * 200) / 5

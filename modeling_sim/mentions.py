@@ -1,0 +1,84 @@
+"""Where a turn may speak of a value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .text import DONTCARE
+
+USER, SYSTEM, ACT = range(3)
+SIDES = 3
+# A listed value is named whole, nearly, in part, inside a longer name, or by a word of like meaning. Any other
+# words are proposed by the tagger.
+WHOLE, NEAR, PART, INSIDE, ALIKE, PROPOSED = range(6)
+MENTION_KINDS = 6
+
+# The tagger gives each word a probability of starting a value, of being within one, and of ending one.
+STARTS, WITHIN, ENDS = range(3)
+MAX_SPAN_WORDS = 24
+_LEAST_PROBABILITY = 0.05  # low, since the scorer can turn down a bad proposal but cannot use one that is missing
+_CHOICES_OF_END = 3
+
+MAX_STANDING_VALUES = 16  # the values of a list this short are always candidates, so any paraphrase can be learned
+UNSET = ""  # the key of the candidate that clears a slot
+SPECIAL_KEYS = (UNSET, DONTCARE)
+
+
+class Candidate(NamedTuple):
+    """A value that a slot might take."""
+
+    slot: int  # its row among the queries
+    key: str  # the value's `label_key`
+
+
+class Passage(NamedTuple):
+    """One text of a turn: a hypothesis of the user's words, the system's words, or an act."""
+
+    text: str
+    side: int
+    weight: float  # a hypothesis's probability; otherwise 1
+    first: int  # the position of its first word in the turn
+    offsets: list[tuple[int, int]]  # of each word in `text`
+    forms: list[str]  # each word's matching form
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.offsets)
+
+    def characters(self, start: int, end: int) -> tuple[int, int]:
+        """Where in `text` the words from position `start` up to `end` are."""
+        return self.offsets[start - self.first][0], self.offsets[end - 1 - self.first][1]
+
+
+class Mention(NamedTuple):
+    passage: Passage
+    start: int  # positions in the turn
+    end: int
+    kind: int
+    strength: float  # from 0 to 1: the share of a name, a cosine, or the tagger's probability
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def text(self) -> str:
+        start, end = self.passage.characters(self.start, self.end)
+        return self.passage.text[start:end]
+
+
+def propose_spans(passages: list[Passage], tags: np.ndarray) -> dict[tuple[int, int], float]:
+    """Start and end of the likely values, each with its weakest tag, from `tags` [positions, 3]. They may overlap."""
+    spans: dict[tuple[int, int], float] = {}
+    for passage in passages:
+        if passage.side == ACT:
+            continue
+        for start in (np.flatnonzero(tags[passage.first : passage.end, STARTS] > _LEAST_PROBABILITY)).tolist():
+            start += passage.first
+            rows = tags[start : min(start + MAX_SPAN_WORDS, passage.end)].tolist()
+            weakest, ends = rows[0][STARTS], []
+            for end, row in enumerate(rows, start + 1):
+                weakest = min(weakest, row[WITHIN])
+                if weakest <= _LEAST_PROBABILITY:
+                    break
+                if row[ENDS] > _LEAST_PROBABILITY:
+                    ends.append((min(weakest, row[ENDS]), end))
+            spans.update({(start, end): probability for probability, end in sorted(ends)[-_CHOICES_OF_END:]})
+    return spans

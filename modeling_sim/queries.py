@@ -1,0 +1,107 @@
+"""An ontology as the model sees it: a query for each slot, request and task, known only by its words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .lexicon import Lexicon, unit_rows
+from .ontology import Ontology
+from .text import name_as_words, plain_words
+
+# How a word of a turn relates to a query. The first four are cosines; the last two are 0 or 1.
+LIKE_NAME, LIKE_DESCRIPTION, LIKE_VALUES, LIKE_THIS_RATHER_THAN_OTHERS, IS_NAME, IS_VALUE = range(6)
+RELATIONS = 6
+KINDS = ("informable", "requestable", "task", "open", "boolean", "listed", "has task")
+
+_DESCRIPTION_WORDS = 24
+_SAMPLED_VALUES = 32
+_SHORT_WORD_WEIGHT = 0.4  # most words of up to three letters, such as "the" and "of", describe nothing
+
+
+class Query(NamedTuple):
+    name: str  # as the ontology spells it
+    names: list[str]  # as people say it: the name, then its aliases
+    description: str
+    values: list[str]  # some that it can hold or, for a task, the names of its slots
+    task: str | None
+    kinds: set[str]
+
+
+class Queries:
+    """The informable slots come first, then the slots that are only requestable, then the tasks."""
+
+    def __init__(self, ontology: Ontology, lexicon: Lexicon) -> None:
+        self.all = _list_queries(ontology)
+        self.first_task = len(self.all) - len(ontology.tasks)
+        rows = {query.name: row for row, query in enumerate(self.all[: self.first_task])}
+        self.request_rows = [rows[ontology.find_slot(name) or name] for name in ontology.requestable]
+        task_rows = {task: row for row, task in enumerate(ontology.tasks, self.first_task)}
+        # A query without a task points at itself.
+        self.task_rows = np.array([task_rows.get(query.task or "", row) for row, query in enumerate(self.all)])
+        self.task_numbers = [task_rows.get(query.task or "", 0) for query in self.all]  # 0 for none
+        self.kinds = np.array([[kind in query.kinds for kind in KINDS] for query in self.all], np.float32)
+
+        names = [plain_words(" ".join(query.names))[:_DESCRIPTION_WORDS] or [query.name] for query in self.all]
+        descriptions = [
+            plain_words(query.description)[:_DESCRIPTION_WORDS] or name
+            for query, name in zip(self.all, names, strict=True)
+        ]
+        words = [word for phrase in names + descriptions for word in phrase]
+        sizes = [len(phrase) for phrase in names + descriptions]
+        weights = np.array([1 if len(word) > 3 else _SHORT_WORD_WEIGHT for word in words], np.float32)
+        weights[: sum(map(len, names))] = 1  # but "to" may be all of a name
+        self._words = unit_rows(lexicon.stack(lexicon.look_up(word)[0] for word in words)) * weights[:, None]
+        self._phrase_starts = np.cumsum([0, *sizes[:-1]])
+        self._values = lexicon.phrase_vectors([plain_words(" ".join(query.values)) for query in self.all])
+        name_vectors, description_vectors = np.split(unit_rows(np.add.reduceat(self._words, self._phrase_starts)), 2)
+        self.vectors = np.concatenate([name_vectors, description_vectors, self._values], 1)
+
+        # A slot's rivals for a word are the other slots of its task, and a task's are the other tasks.
+        groups = [f"{query.task} {'informable' in query.kinds} {'task' in query.kinds}" for query in self.all]
+        numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+        self._groups = np.array([numbers[group] for group in groups])
+        members = np.eye(len(numbers), dtype=np.float32)[self._groups]
+        self._group_means = members / members.sum(0)
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    def relate(self, directions: np.ndarray) -> np.ndarray:
+        """[words, queries, RELATIONS] with the cosines filled in, for word vectors of unit length."""
+        relations = np.zeros((len(directions), len(self), RELATIONS), np.float32)
+        nearest = np.maximum.reduceat(directions @ self._words.T, self._phrase_starts, 1)
+        name, description = nearest[:, : len(self)], nearest[:, len(self) :]
+        either = np.maximum(name, description)
+        relations[:, :, LIKE_NAME], relations[:, :, LIKE_DESCRIPTION] = name, description
+        relations[:, :, LIKE_VALUES] = directions @ self._values.T
+        relations[:, :, LIKE_THIS_RATHER_THAN_OTHERS] = either - (either @ self._group_means)[:, self._groups]
+        return relations
+
+
+def _list_queries(ontology: Ontology) -> list[Query]:
+    def names(name: str, task: str | None) -> list[str]:
+        # Every slot of a task may begin with the task's name, which then tells none from another.
+        spoken = name_as_words(ontology.spoken_names.get(name, name)).removeprefix(
+            f"{name_as_words(task)} " if task else ""
+        )
+        return [spoken, *ontology.slot_aliases.get(name, ())]
+
+    requested = {ontology.find_slot(name) or name: None for name in ontology.requestable}
+    queries = []
+    for name, slot in ontology.slots.items():
+        has = {"open": slot.open, "boolean": slot.type == "boolean", "listed": slot.values, "has task": slot.task}
+        kinds = {"informable", *(kind for kind, true in (has | {"requestable": name in requested}).items() if true)}
+        values = sorted(slot.values + slot.examples)  # sorted, so that the ontology's order changes nothing
+        sample = values[:: len(values) // _SAMPLED_VALUES + 1]
+        queries.append(Query(name, names(name, slot.task), slot.description, sample, slot.task, kinds))
+    for name in requested:
+        if name not in ontology.slots:
+            owners = (task for task in ontology.tasks if name.startswith((f"{task}-", f"{task}_", f"{task}.")))
+            task = max(owners, key=len, default=None)
+            kinds = {"requestable", "has task"} if task else {"requestable"}
+            queries.append(Query(name, names(name, task), "", [], task, kinds))
+    for task, description in ontology.tasks.items():
+        slots = sorted(query.names[0] for query in queries if query.task == task)
+        spoken = name_as_words(task).rstrip(" 0123456789") or task  # "hotels 2" is not said with its number
+        queries.append(Query(task, [spoken], description, slots, None, {"task"}))
+    return queries
