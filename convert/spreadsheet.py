@@ -16,7 +16,7 @@ Record = dict[str, Any]
 # What people, spreadsheets and pandas write in a cell that has no value.
 _PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "nil"}
 # Pandas writes 2.0 in a column that has blanks, and a spreadsheet's number formats give 2,0 or 2.00E+00.
-_FORMATTED_NUMBER = re.compile(r"\s*-?(\d+[.,]0|\d[.,]\d+E\+\d{1,3})\s*", re.IGNORECASE)
+_FORMATTED_NUMBER = re.compile(r"\s*-?(\d+[.,]0|\d([.,]\d+)?E\+\d{1,3})\s*", re.IGNORECASE)
 _ERROR_CELL = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
 _FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
 _ACT = re.compile(r"([\w.-]+)(?:\(([^=()]*)(?:=([^()]*))?\))?")

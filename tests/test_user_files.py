@@ -199,3 +199,8 @@ def test_a_text_slot_is_kept_as_typed(tmp_path):
     assert states(tmp_path, "id,user,name,code\n1,x,Na,2.0\n") == [{"name": "Na", "code": "2.0"}]
     with pytest.raises(SystemExit, match="sheet.csv:2: 4.47911E.11 has lost digits"):
         states(tmp_path, "id,user,name,code\n1,x,Na,4.47911E+11\n")
+
+
+@pytest.mark.parametrize(("cell", "value"), [("4E+00", "4"), ("1.2E+01", "12"), ("cafe\u0301", "café")])
+def test_a_label_as_other_programs_write_it(cell, value, tmp_path):
+    assert states(tmp_path, f"id,user,thing\n1,{value},{cell}\n", "--csv-slots", "thing") == [{"thing": value}]
