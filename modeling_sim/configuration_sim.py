@@ -35,6 +35,7 @@ class SimConfig(PretrainedConfig):
     entity_size: int = 8
     entity_types: int = 19
     all_acts: bool = False
+    confirm_as_inform: bool = False
     threshold: float = 0.5
 
     # Read by the "candidates" scorer

@@ -16,6 +16,7 @@ from .text import DONTCARE, name_as_words
 MAX_PAIRS = 10_000
 MAX_READING_NUMBERS = 500_000_000
 CHARACTERS = 257  # a separator, then the bytes of UTF-8
+_CONFIRMATIONS = ("confirm", "impl-conf")
 _EMPTY = Token("", "", 0, 0, 0)
 
 
@@ -60,7 +61,7 @@ class PaperFeaturizer:
     def read(self, turns: Sequence[Turn]) -> list[PaperTurn]:
         heard = [turn.hypotheses() for turn in turns]
         tagged = iter(self.tagger.tag([text for hypotheses in heard for text, _ in hypotheses]))
-        acts = [[_act_text(act) for act in turn.system_acts if self._reads(act)] for turn in turns]
+        acts = [[self._act_text(act) for act in turn.system_acts if self._reads(act)] for turn in turns]
         act_words = iter(self.tagger.split([text for texts in acts for text in texts]))
         featurized = [
             PaperTurn(
@@ -128,6 +129,12 @@ class PaperFeaturizer:
     def _reads(self, act: Act) -> bool:
         return self.config.system_acts and (self.config.all_acts or act.act in ("request", "confirm"))
 
+    def _act_text(self, act: Act) -> str:
+        """A confirmation that is worded as the pair that it confirms is easy to match with that pair."""
+        is_confirmation = self.config.confirm_as_inform and act.act in _CONFIRMATIONS
+        name = "inform" if is_confirmation else name_as_words(act.act)
+        return f"{name} {name_as_words(act.slot or '')} {_value_text(act.value or '')}"
+
     def _embed(self, texts: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
         vectors = self.lexicon.pad([[self.lexicon.look_up(word)[0] for word in words] for words in texts])
         return vectors, np.array([len(words) for words in texts])
@@ -154,7 +161,3 @@ def _value_text(value: str | None) -> str:
 def _pair_text(pair: Pair) -> str:
     slot = name_as_words(pair.slot)
     return f"request {slot}" if pair.request else f"inform {slot} {_value_text(pair.value)}"
-
-
-def _act_text(act: Act) -> str:
-    return f"{name_as_words(act.act)} {name_as_words(act.slot or '')} {_value_text(act.value or '')}"

@@ -67,9 +67,10 @@ class PaperScorer(nn.Module):
         self.sentinel.normal_(std=0.1)
         self.beta.fill_(0.5)
         self.content.bias.fill_(-4.5)  # about one pair in a hundred is true
-        if (
-            self.config.match_features
-        ):  # two inputs among hundreds: at the usual scale they take many epochs to be heard
+        # The encoders start alike, so that an act resembles the pair that it names before anything is learned.
+        self.act_encoder.load_state_dict(self.pair_encoder.state_dict())
+        # The match bits are two inputs among hundreds: at the usual scale they take many epochs to be heard.
+        if self.config.match_features:
             for name in ("weight_ih_l0", "weight_ih_l0_reverse"):
                 self.utterance_encoder.lstm.get_parameter(name)[:, -3:-1].normal_(std=1.0)
 

@@ -24,7 +24,6 @@ _MIN_EPOCHS = 3
 _LOSS_DIALOGUES = 200  # of the validation split, for its loss
 _CALIBRATION_DIALOGUES = 500
 _WARMUP = 0.03
-_MAX_GRADIENT_NORM = 2.0
 
 
 class Trainer:
@@ -110,8 +109,7 @@ class Trainer:
             weight = accelerator.num_processes * _count_turns(own) / _count_turns(batch)
             loss = self._network(self.curriculum.examples(own or batch[:1])) * weight
             accelerator.backward(loss)
-            if recipe.decay:
-                accelerator.clip_grad_norm_(self.model.parameters(), _MAX_GRADIENT_NORM)
+            accelerator.clip_grad_norm_(self.model.parameters(), recipe.max_gradient_norm)
             self._optimizer.step()
             self._optimizer.zero_grad()
             steps = (epoch - 1) * len(batches) + step

@@ -23,6 +23,7 @@ class Recipe:
     batch_turns: int = 50
     learning_rate: float = 1e-3
     decay: bool = False
+    max_gradient_norm: int = 2
     weight_decay: float = 0.0
     averaging: float = 0.0  # the decay of a moving average of the weights; 0 for none
     train_on_asr: bool = False
@@ -79,7 +80,7 @@ _DERIVED = (
 )
 _PAPER_ONLY = (
     *("char_cnn", "tag_features", "char_size", "char_window", "char_filters", "pos_size", "entity_size"),
-    *("all_acts", "threshold"),
+    *("all_acts", "confirm_as_inform", "threshold"),
 )
 _TUNED_ONLY = (
     *("input_size", "head_size", "candidate_size", "topic_size", "word_dropout", "query_dropout", "system_text"),
@@ -103,7 +104,15 @@ def _parse(name: str, text: str, kind: type) -> Any:
 
 
 RECIPES = {
-    "paper": Recipe("paper", vectors="glove.840B.300d", spacy_model="en_core_web_sm"),
+    "paper": Recipe(
+        "paper",
+        vectors="glove.840B.300d",
+        spacy_model="en_core_web_sm",
+        model={"confirm_as_inform": True},
+        batch_turns=20,
+        max_gradient_norm=1,
+        averaging=0.995,
+    ),
     "tuned": Recipe(
         "tuned",
         vectors="sentence-transformers/all-MiniLM-L6-v2",
