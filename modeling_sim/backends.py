@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from .candidates import Candidates
-from .network import STEP_INPUTS, StepOutputs, ontology_arrays
+from .inputs import STEP_INPUTS, StepOutputs, ontology_arrays
 
 Graph = Callable[[Sequence[np.ndarray]], Sequence[np.ndarray]]
 

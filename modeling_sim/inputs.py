@@ -27,6 +27,15 @@ _OFFSETS = np.array(_BEFORE + _AFTER)
 Array = Any  # numpy's, or the same as a tensor
 
 
+class EncodedOntology(NamedTuple):
+    """What stays the same from turn to turn. The leading 1 is N in a batch of several ontologies."""
+
+    queries: Array  # [1, Q, 3 head sizes]: attention keys, a bias and a gate
+    kinds: Array  # [1, Q, len(KINDS)]
+    task_rows: Array  # [1, Q]
+    values: Array  # [values, candidate size]
+
+
 class TurnInputs(NamedTuple):
     words: Array  # [N, T, vector size + WORD_FLAGS]
     log_weights: Array  # [N, T]: the log-probability of the word's hypothesis
@@ -51,6 +60,18 @@ class CandidateInputs(NamedTuple):
     candidate_masses: Array  # [C, MASS_FEATURES]: how much of each kind of mention it has
 
 
+class StepOutputs(NamedTuple):
+    traces: Array  # [C, TRACES]
+    topics: Array  # [N, Q, topic size + 1]
+    requests: Array  # [N, Q] logits
+    odds: Array  # [C, 1]
+    roles: Array  # [L]
+    attention: Array  # [N, heads that read the user, Q, T]
+
+
+STEP_INPUTS = (*EncodedOntology._fields, *TurnInputs._fields, *CandidateInputs._fields, "states", "traces", "topics")
+
+
 class Situation(NamedTuple):
     """A turn once its mentions are known. `memory` is from before it, but already has a row for each candidate."""
 
@@ -59,6 +80,13 @@ class Situation(NamedTuple):
     candidates: Candidates
     memory: Memory
     first_value: int = 0  # where its ontology's values start, in a batch of several ontologies
+
+
+def ontology_arrays(candidates: Candidates) -> dict[str, np.ndarray]:
+    """The arguments of `Scorer.encode_ontology`."""
+    queries = candidates.featurizer.queries
+    arrays = {"vectors": queries.vectors, "kinds": queries.kinds, "task_rows": queries.task_rows}
+    return {**{name: array[None] for name, array in arrays.items()}, "values": candidates.value_vectors}
 
 
 def collate_turns(turns: Sequence[TurnFeatures]) -> TurnInputs:

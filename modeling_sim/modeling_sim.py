@@ -18,8 +18,9 @@ from .backends import OnnxBackend, TorchBackend
 from .candidate_stepper import CandidateStepper
 from .checkpoint import checkpoint_files, read_card, read_checked, write_folder
 from .configuration_sim import SimConfig
+from .inputs import STEP_INPUTS
 from .layers import MASKED
-from .network import STEP_INPUTS, CandidateNetwork
+from .network import CandidateNetwork
 from .paper_scorer import PaperScorer
 from .paper_stepper import PaperStepper
 from .processing_sim import ONTOLOGY_PREFIX, SimProcessor

@@ -1,25 +1,12 @@
 """The `tuned` recipe's network."""
 
-from typing import NamedTuple
-
-import numpy as np
 from torch import Tensor, nn
 
 from .belief import BeliefUpdate
-from .candidates import Candidates
 from .configuration_sim import SimConfig
 from .encoder import TurnEncoder
-from .inputs import Array, CandidateInputs, TurnInputs
-from .scorer import USER_HEADS, EncodedOntology, Scorer
-
-
-class StepOutputs(NamedTuple):
-    traces: Array  # [C, TRACES]
-    topics: Array  # [N, Q, topic size + 1]
-    requests: Array  # [N, Q] logits
-    odds: Array  # [C, 1]
-    roles: Array  # [L]
-    attention: Array  # [N, USER_HEADS, Q, T]
+from .inputs import STEP_INPUTS, CandidateInputs, EncodedOntology, StepOutputs, TurnInputs
+from .scorer import USER_HEADS, Scorer
 
 
 class CandidateNetwork(nn.Module):
@@ -52,14 +39,4 @@ class CandidateNetwork(nn.Module):
         ontology, turns, candidates = (
             kind(*(named[field] for field in kind._fields)) for kind in (EncodedOntology, TurnInputs, CandidateInputs)
         )
-        return self.step(ontology, turns, candidates, named["states"], named["traces"], named["topics"])  # type: ignore[arg-type]
-
-
-STEP_INPUTS = (*EncodedOntology._fields, *TurnInputs._fields, *CandidateInputs._fields, "states", "traces", "topics")
-
-
-def ontology_arrays(candidates: Candidates) -> dict[str, np.ndarray]:
-    """The arguments of `Scorer.encode_ontology`."""
-    queries = candidates.featurizer.queries
-    arrays = {"vectors": queries.vectors, "kinds": queries.kinds, "task_rows": queries.task_rows}
-    return {**{name: array[None] for name, array in arrays.items()}, "values": candidates.value_vectors}
+        return self.step(ontology, turns, candidates, named["states"], named["traces"], named["topics"])

@@ -18,10 +18,9 @@ from .checkpoint import AUTO_MAP, find_file, hub_options, read_checked, with_con
 from .configuration_sim import SimConfig
 from .dialogue import read_dialogue
 from .featurizer import Featurizer
-from .inputs import Situation, collate_candidates, collate_turns
+from .inputs import Situation, collate_candidates, collate_turns, ontology_arrays
 from .lexicon import Lexicon
 from .mentions import Candidate
-from .network import ontology_arrays
 from .ontology import Ontology
 from .paper_features import PaperFeaturizer
 from .tagger import TAGGER_FILES, Tagger

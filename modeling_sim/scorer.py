@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from .candidates import VALUE_FLAGS
 from .configuration_sim import SimConfig
 from .featurizer import WORD_FLAGS
-from .inputs import LINK_FEATURES, MASS_FEATURES, PEAK_FEATURES, CandidateInputs, TurnInputs
+from .inputs import LINK_FEATURES, MASS_FEATURES, PEAK_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
 from .layers import GAIN, LEAK, MASKED, MAX_LOGIT, activate, keep_scale, sum_by
 from .mentions import SIDES, USER
 from .queries import IS_NAME, IS_VALUE, KINDS, LIKE_DESCRIPTION, LIKE_NAME, LIKE_THIS_RATHER_THAN_OTHERS, RELATIONS
@@ -23,15 +23,6 @@ _HEADS = (_AT_VALUES, _AT_NAMES, _AT_VALUES, _AT_NAMES)
 HEADS, USER_HEADS = len(_HEADS), 2
 _KEY_SCALE = 0.5  # keeps attention from sharpening before the keys mean anything
 _UNIT_TO_TYPICAL = 4.0  # scales a vector of unit length to the size of a layer's usual input
-
-
-class EncodedOntology(NamedTuple):
-    """What stays the same from turn to turn. The leading 1 is N in a batch of several ontologies."""
-
-    queries: Tensor  # [1, Q, 3 H]: attention keys, a bias and a gate
-    kinds: Tensor  # [1, Q, len(KINDS)]
-    task_rows: Tensor  # [1, Q]
-    values: Tensor  # [values, D]
 
 
 class TurnScores(NamedTuple):

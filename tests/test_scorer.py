@@ -11,10 +11,16 @@ from modeling_sim import SimConfig, SimModel, SimProcessor
 from modeling_sim.belief import update_belief
 from modeling_sim.candidates import BELIEF, TRACES
 from modeling_sim.dialogue import read_dialogue
-from modeling_sim.inputs import CandidateInputs, Situation, TurnInputs, collate_candidates, collate_turns
+from modeling_sim.inputs import (
+    CandidateInputs,
+    Situation,
+    TurnInputs,
+    collate_candidates,
+    collate_turns,
+    ontology_arrays,
+)
 from modeling_sim.layers import GAIN, activate
 from modeling_sim.mentions import ENDS, STARTS, USER, WITHIN, Passage, propose_spans
-from modeling_sim.network import ontology_arrays
 from modeling_sim.training.objective import CandidateObjective, Example
 
 CITIES = ["london", "leeds"]

@@ -12,13 +12,20 @@ from torch.nn import functional as F
 from ..candidates import BELIEF, Candidates
 from ..dialogue import Turn
 from ..featurizer import WORD_FLAGS, TurnFeatures
-from ..inputs import CandidateInputs, Situation, TurnInputs, collate_candidates, collate_turns
+from ..inputs import (
+    CandidateInputs,
+    EncodedOntology,
+    Situation,
+    TurnInputs,
+    collate_candidates,
+    collate_turns,
+    ontology_arrays,
+)
 from ..layers import sum_by
 from ..mentions import ACT, Mention, propose_spans
-from ..network import ontology_arrays
 from ..processing_sim import SimProcessor
 from ..queries import KINDS
-from ..scorer import EncodedOntology, TurnScores
+from ..scorer import TurnScores
 from .labels import changes
 from .targets import UNKNOWN, Spans, TurnTargets, tag_targets, turn_targets, value_spans
 
