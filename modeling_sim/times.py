@@ -1,0 +1,195 @@
+"""Times of day in English."""
+
+from datetime import timedelta
+
+from .quantities import COUNT, count_of
+from .value_grammar import Grammar, Phrase, Reading
+from .value_words import add_kind, number_of, symbol
+
+TIMES = Grammar()
+
+_HOUR, _HALF_DAY, _DAY = 60, 12 * 60, 24 * 60
+# Of an hour's two readings, the likelier is the one nearer to the middle of the part of the day that is named.
+_MIDDLES = {"am": 5.5, "pm": 17.5, "morning": 5.5, "afternoon": 15.5, "evening": 18.5, "night": 22.5, "noon": 12.5}
+_MIDDLES |= {"tonight": 21.5, "breakfast": 8.5, "brunch": 11.5, "lunch": 13.5, "dinner": 18.5, "midnight": 0.5}
+_MIDDLE_OF_WAKING_HOURS = 13.5  # 8 to 11 are in the morning, and 12 to 7 after noon
+add_kind("MEAL", ["breakfast", "brunch", "dinner"])
+_HINTS = bytes(map(symbol, ["MEAL", "lunch", "morning", "afternoon", "evening", "night", "tonight"]))
+_IS_HINT = bytes(byte in _HINTS for byte in range(256))
+_HINT_REACH = 40  # words
+
+_CLOCK = "(UP_TO_24 ((':'|'.'|hour|oh|o)? UNDER_60)?|CLOCK|DOTTED|DIGITS|YEAR)"
+_KEYED_CLOCK = "(?=!(UP_TO_24|CLOCK|DOTTED|DIGITS|YEAR))" + _CLOCK
+_MERIDIEM = "(am|pm|(a|p) '.' m '.'?|p m?)"
+_PART = "((in the|at|this)? <part: morning|afternoon|evening|night|noon|midnight>)"
+_ENDING = f"<oclock: oclock|o clock>? <ish: ish>? <meridiem: {_MERIDIEM}>? {_PART}?"
+_LEADS_TO_A_TIME = {"at", "@", "by", "until", "around", "about", "before", "after"}
+_CURRENCY_SIGNS = {"$", "£", "€"}
+
+
+def _clock(text: str) -> tuple[int, int] | None:
+    """The hour and minute of "7", "7:30", "0730", "seven thirty" or "seven oh five"."""
+    if text.isdigit() and len(text) > 2:
+        hour, minute = int(text[:-2]), int(text[-2:])
+        return (hour, minute) if hour <= 24 and minute < _HOUR else None
+    words = text.replace(":", " ").replace(".", " ").split()
+    hour, *rest = (word for word in words if word not in ("hour", "oh", "o"))
+    if hour == "twenty" and rest and len(words) == 2 and rest[0].isalpha() and number_of(rest[0]) < 10:
+        return 20 + int(number_of(rest[0])), 0
+    minutes = rest[:1] if hour.isdigit() else rest
+    minute = int(sum(map(number_of, minutes)))
+    if minutes and minute < 10 and len(minutes[0]) != 2 and words[1] not in ("oh", "o"):  # "4 2" and "four two"
+        return None
+    return (int(number_of(hour)), minute) if number_of(hour) <= 24 and minute < _HOUR else None
+
+
+def _implied_middle(phrase: Phrase) -> float:
+    words, start = phrase.words, phrase.match.start()
+    offset = max(start - _HINT_REACH, 0)
+    is_hint = words.symbols[offset : start + _HINT_REACH].translate(_IS_HINT)
+    if 1 not in is_hint:
+        return _MIDDLE_OF_WAKING_HOURS
+    places = [offset + place for place, flag in enumerate(is_hint) if flag]
+    # A greeting and a length of stay say nothing of the time.
+    places = [place for place in places if words.form(place - 1) not in ("good", "a", "per", "one", "1") and place]
+    if is_hint[0] and not offset and words.form(1) not in (",", "!"):
+        places.append(0)
+    if not places:
+        return _MIDDLE_OF_WAKING_HOURS
+    return _MIDDLES[words.forms[min(places, key=lambda place: abs(place - start))]]
+
+
+def _said_middle(phrase: Phrase) -> float | None:
+    if meridiem := phrase["meridiem"]:
+        return _MIDDLES[meridiem[0] + "m"]
+    return _MIDDLES.get(phrase["part"])
+
+
+def _nearest_first(minutes: int, middle: float) -> list[int]:
+    morning = minutes % _HALF_DAY
+    is_morning = not 6 < abs(morning // _HOUR - middle) < 18
+    return [morning, morning + _HALF_DAY] if is_morning else [morning + _HALF_DAY, morning]
+
+
+def _written(*times: int) -> list[str]:
+    return [f"{minutes % _DAY // _HOUR:02}:{minutes % _HOUR:02}" for minutes in times]
+
+
+def _readings(phrase: Phrase, clock: str, shift: int = 0) -> list[str]:
+    parts = _clock(clock)
+    if parts is None:
+        return []
+    minutes = parts[0] * _HOUR + parts[1]
+    middle = _said_middle(phrase)
+    if not 1 <= parts[0] <= 12 or (clock[0] == "0" and middle is None):
+        return _written(minutes + shift)
+    if middle is not None:
+        return _written(_nearest_first(minutes, middle)[0] + shift)
+    return _written(*_nearest_first(minutes + shift, _implied_middle(phrase)))
+
+
+_LENGTH = f"({COUNT} <unit: !(hour|minute)> (<half: and a half>|and? <minutes: UNDER_60> minute)?)"
+_PART_OF_HOUR = "(<fraction: half|a? quarter of> a? !hour)"
+
+
+@TIMES.rule(
+    f"in (about|around)? a? {_PART_OF_HOUR}",
+    f"{_PART_OF_HOUR} (from now|<back: ago>)",
+    f"in (about|around)? {_LENGTH} time?",
+    f"{_LENGTH} (from now|<back: ago>)",
+)
+def _counted_from_now(phrase: Phrase) -> list[Reading]:
+    if phrase["fraction"]:
+        minutes = _HOUR // (2 if phrase["fraction"] == "half" else 4)
+    else:
+        minutes = count_of(phrase, _HOUR if phrase["unit"] == "hour" else 1) + _HOUR // 2 * bool(phrase["half"])
+        minutes += phrase.whole("minutes")
+    then = phrase.now + timedelta(minutes=-minutes if phrase["back"] else minutes)
+    return phrase.means(_written(then.hour * _HOUR + then.minute))
+
+
+_NAMED_HOURS = {"noon": "12", "midnight": "0"}
+_HOUR_NAME = "<hour: UP_TO_24|noon|midnight>"
+
+
+@TIMES.rule(
+    f"(a? <name: quarter|half>|<count: UNDER_32> <unit: minute>?) <way: !(past|after|to|until|before)> {_HOUR_NAME} "
+    + _ENDING,
+    f"<name: !half> {_HOUR_NAME} (?! hour|day|minute) {_ENDING}",
+    shares=True,
+)
+def _minutes_from_an_hour(phrase: Phrase) -> list[Reading]:
+    """Where "5 to 7" may be a range, its ends are proposed too."""
+    way = phrase["way"]
+    minutes = {"quarter": 15, "half": 30}.get(phrase["name"]) or phrase.whole("count")
+    sure = bool(phrase["name"] or phrase["unit"]) or way == "past"
+    if not sure:
+        if minutes % 5 or not minutes or way == "until" or (phrase.before == "between"):
+            return []
+        sure = way == "to" and phrase.before in ("at", "by")
+    shift = -minutes if way in ("to", "until", "before") else minutes
+    if phrase["hour"] == "noon":
+        return phrase.means(_written(_HALF_DAY + shift), sure)
+    return phrase.means(_readings(phrase, _NAMED_HOURS.get(phrase["hour"], phrase["hour"]), shift), sure)
+
+
+_RANGE_END = "<end: UP_TO_24|CLOCK|DOTTED>"
+
+
+@TIMES.rule(
+    f"<start: UP_TO_24|CLOCK|DOTTED> <to: to|until|and|or|dash>? {_RANGE_END} "
+    f"(?=!(am|pm|a|p|in)) (<meridiem: {_MERIDIEM}>|{_PART})"
+)
+def _start_of_range(phrase: Phrase) -> list[Reading]:
+    """In "between 11 and 2pm", the start is the last 11 o'clock before the end."""
+    start, ends = _clock(phrase["start"]), _readings(phrase, phrase["end"])
+    if not (start and ends and (phrase["to"] or phrase.hyphen_before("end"))) or not 1 <= start[0] <= 12:
+        return []
+    end = int(ends[0][:2]) * _HOUR + int(ends[0][3:])
+    minutes = end - (end - start[0] * _HOUR - start[1]) % _HALF_DAY
+    values = _written(minutes, minutes + _HALF_DAY)
+    if phrase["to"] == "or" or (phrase["to"] == "to" and end - minutes > 9 * _HOUR):  # "move it from 8 to 7pm"
+        values = _readings(phrase, phrase["start"])
+    return phrase.means(values, phrase.before in ("between", "from") or not phrase["start"].isalnum(), "start")
+
+
+def _is_sure(phrase: Phrase, clock: str) -> bool:
+    if phrase["meridiem"] or phrase["oclock"] or ":" in clock:
+        return phrase["meridiem"] != "p"  # "50p" is money
+    if clock.isdigit() and len(clock) == len("0930") and clock[0] == "0":
+        return phrase.before in _LEADS_TO_A_TIME
+    if " " in phrase["ending"] and phrase["part"]:
+        return phrase.before != "for"  # "a table for 4 in the evening"
+    return phrase.before == "at" and ("." in clock or " " in clock)
+
+
+@TIMES.rule(f"<clock: {_KEYED_CLOCK}> <ending: {_ENDING}>")
+def _clock_time(phrase: Phrase) -> list[Reading]:
+    clock, (start, end) = phrase["clock"], phrase.span("clock")
+    if phrase.before in _CURRENCY_SIGNS:
+        return []
+    if end - start > 1:
+        # "2-10", "for 2. 10 is fine" and "4 ten" are two numbers.
+        gaps = "".join(map(phrase.words.gap_before, range(start + 1, end)))
+        is_in_digits = clock[0].isdigit()
+        if is_in_digits != clock[-1].isdigit() or ("." in clock and gaps) or (is_in_digits and "-" in gaps):
+            clock = ""
+        if not (clock and _clock(clock)):
+            return [Reading((start, start + 1), _readings_of_first_word(phrase), False)]
+    if phrase["ending"] == "night" and clock in ("1", "one"):
+        return []
+    return phrase.means(_readings(phrase, clock), _is_sure(phrase, clock))
+
+
+def _readings_of_first_word(phrase: Phrase) -> list[str]:
+    return _readings(phrase, phrase.words.forms[phrase.match.start()])
+
+
+@TIMES.rule("<name: !(noon|midnight)>")
+def _named_time(phrase: Phrase) -> list[Reading]:
+    return phrase.means(_written(_HALF_DAY if phrase["name"] == "noon" else 0))
+
+
+@TIMES.rule("right? !(now|asap|immediately)")
+def _now(phrase: Phrase) -> list[Reading]:
+    return phrase.means(_written(phrase.now.hour * _HOUR + phrase.now.minute), sure=False)
