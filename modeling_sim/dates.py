@@ -22,7 +22,7 @@ from .value_words import MONTHS, WEEKDAYS, Words
 
 DATES = Grammar()
 
-_NTH = "(UNDER_32? ORDINAL)"
+_NTH = "(TENS? ORDINAL)"
 _DAY = f"({_NTH}|UNDER_32)"
 _WEEKDAY = "(<weekday: WEEKDAY> '.'? ','?)"
 _YEAR = "('.'? ','? of? <year: YEAR>)?"
@@ -85,19 +85,21 @@ def find_numeric_dates(words: Words, today: date) -> Iterator[Reading]:
             yield Reading(words.covering(*match.span()), _written(days), sure)
 
 
-def _day_number(phrase: Phrase, group: str) -> int:
-    """0, which no month has, unless two words make one ordinal as "twenty first" does."""
-    *tens, _ = phrase[group].split()
-    return phrase.whole(group) if tens in ([], ["twenty"], ["thirty"]) else 0
-
-
 def _days_in_named_month(phrase: Phrase, group: str) -> list[date]:
-    today, month, day = phrase.now.date(), MONTHS[phrase["month"]], _day_number(phrase, group)
+    return _in_the_year(phrase, MONTHS[phrase["month"]], phrase.whole(group))
+
+
+def _in_the_year(phrase: Phrase, month: int, day: int) -> list[date]:
+    today = phrase.now.date()
     if phrase["year"]:
         return on_day(phrase.whole("year"), month, day)
     if phrase["step"]:
         return on_day(today.year + _STEPS[phrase["step"]], month, day)
     return on_month_day(today, month, day)
+
+
+def _is_range(phrase: Phrase) -> bool:
+    return bool(phrase["to"]) or (phrase.hyphen_before("end") and phrase["first"] not in ("twenty", "thirty"))
 
 
 @DATES.rule(
@@ -106,14 +108,14 @@ def _days_in_named_month(phrase: Phrase, group: str) -> list[date]:
     + _NOT_A_COUNT,
 )
 def _range_in_one_month(phrase: Phrase) -> list[Reading]:
-    if not (phrase["to"] or phrase.hyphen_before("end")):
+    if not _is_range(phrase):
         return []
     month_is_last = phrase.span("month") > phrase.span("day")
     # In "3 March to 7 April" and "4 March and 2 rooms", only one of the numbers belongs to the month.
     if (phrase.before in MONTHS and month_is_last) or (phrase.before[:1].isdigit() and not month_is_last):
         return []
     starts, ends = _days_in_named_month(phrase, "first"), _days_in_named_month(phrase, "day")
-    first, last = _day_number(phrase, "first"), _day_number(phrase, "day")
+    first, last = phrase.whole("first"), phrase.whole("day")
     if month_is_last:
         starts = [start for end in ends for start in in_month(end, -int(first > last), first)]
     else:
@@ -146,7 +148,7 @@ def _day_and_month(phrase: Phrase) -> list[Reading]:
 
 @DATES.rule(f"{_WEEKDAY}? the? <day: {_DAY}> of? <step: this|next|last> !month")
 def _day_of_a_near_month(phrase: Phrase) -> list[Reading]:
-    days = in_month(phrase.now.date(), _STEPS[phrase["step"]], _day_number(phrase, "day"))
+    days = in_month(phrase.now.date(), _STEPS[phrase["step"]], phrase.whole("day"))
     return phrase.means(_written(days), not phrase["day"].isdigit())
 
 
@@ -168,10 +170,20 @@ def _edge_of_month(phrase: Phrase) -> list[Reading]:
 @DATES.rule(f"(this|next|coming)? <weekday: !WEEKDAY> '.'? ','? (the <day: {_DAY}>|<nth: {_NTH}>)")
 def _weekday_and_day(phrase: Phrase) -> list[Reading]:
     today = phrase.now.date()
-    days = on_day_of_month(today, _day_number(phrase, "day" if phrase["day"] else "nth"))
+    days = on_day_of_month(today, phrase.whole("day" if phrase["day"] else "nth"))
     # A weekday that fits only far ahead is more likely a slip.
     days.sort(key=lambda day: day.weekday() != WEEKDAYS[phrase["weekday"]] or not today <= day < today + 14 * WEEK)
     return phrase.means(_written(days))
+
+
+@DATES.rule(f"<start: the? <first: TENS? !ORDINAL>> {_TO} <end: the? <day: {_NTH}>>")
+def _range_of_days(phrase: Phrase) -> list[Reading]:
+    first, last = phrase.whole("first"), phrase.whole("day")
+    if not _is_range(phrase) or phrase["to"] == "or" or not phrase["first"][0].isdigit():
+        return []
+    starts = on_day_of_month(phrase.now.date(), first)
+    ends = [end for start in starts for end in in_month(start, int(first > last), last)]
+    return phrase.means(_written(starts), group="start") + phrase.means(_written(ends), group="end")
 
 
 def _named_day(phrase: Phrase, word: str) -> date:
@@ -182,8 +194,14 @@ def _named_day(phrase: Phrase, word: str) -> date:
 _SPAN = f"{COUNT} <unit: !(day|week|fortnight|month|year)>"
 
 
+@DATES.rule(f"<weekday: !WEEKDAY> in {COUNT} week time?")
+def _weekday_in_some_weeks(phrase: Phrase) -> list[Reading]:
+    day = in_week(phrase.now.date(), count_of(phrase), WEEKDAYS[phrase["weekday"]])
+    return phrase.means(_written([day, day + WEEK]))
+
+
 @DATES.rule(
-    f"in? {_SPAN} (from|after|on) (this|next)? <origin: now|today|tomorrow|WEEKDAY>",
+    f"in? {_SPAN} away? (from|after|on) (this|next)? <origin: now|today|tomorrow|WEEKDAY>",
     f"{_SPAN} <back: ago|back>",
     f"in (about|around|exactly)? {_SPAN} time?",
     f"{_SPAN} time",
@@ -260,25 +278,39 @@ def _near_week_or_month(phrase: Phrase) -> list[Reading]:
 
 
 @DATES.rule(
-    "<name: !(christmas|nye|valentines|halloween)> (<eve: eve>|day)?",
-    "<name: !boxing> day",
-    "<name: !new year> (<eve: eve>|day)",
+    f"<name: !(christmas|nye|valentines|halloween)> (<eve: eve>|day)? {_YEAR}",
+    f"<name: !boxing> day {_YEAR}",
+    f"<name: !new year> (<eve: eve>|day) {_YEAR}",
 )
 def _holiday(phrase: Phrase) -> list[Reading]:
     month, day = _HOLIDAYS.get(f"{phrase['name']} {phrase['eve']}", _HOLIDAYS[phrase["name"]])
-    return phrase.means(_written(on_month_day(phrase.now.date(), month, day)), sure=False)
+    return phrase.means(_written(_in_the_year(phrase, month, day)), sure=False)
 
 
-@DATES.rule("<the: the>? <day: UNDER_32? !ORDINAL>", "<the: the> <day: !UNDER_32>")
+@DATES.rule("the? !end of <step: the|this|next>? year")
+def _end_of_year(phrase: Phrase) -> list[Reading]:
+    return phrase.means(_written(on_day(phrase.now.year + _STEPS[phrase["step"]], 12, 31)))
+
+
+@DATES.rule(f"(in|from|since|until|by|for|starting) <month: !MONTH> (?! the? {_DAY}) {_YEAR}")
+def _month_alone(phrase: Phrase) -> list[Reading]:
+    days = _in_the_year(phrase, MONTHS[phrase["month"]], 1)
+    days += [end_of_month(day, 0) for day in days]
+    return [Reading((phrase.span("month")[0], phrase.span()[1]), _written(days), False)] if days else []
+
+
+@DATES.rule("<the: the>? <day: TENS? !ORDINAL> (?! of MONTH)", "<the: the> <day: !UNDER_32>")
 def _day_alone(phrase: Phrase) -> list[Reading]:
     day = phrase["day"]
     has_digits = day[0].isdigit()
     if not (phrase["the"] or has_digits or " " in day or phrase.before in ("on", "from", "until", "by", "")):
         return []
-    if day == "one" or (not day.isdigit() and day[-2:] not in ("st", "nd", "rd", "th")):
+    if not day.isdigit() and day[-2:] not in ("st", "nd", "rd", "th"):  # "the two"
+        return []
+    if phrase.before in MONTHS or phrase.after in MONTHS:  # a day that its month lacks
         return []
     names_a_thing = phrase.after in ("floor", "one", "option", "class", "street", "st", "avenue", "ave", "birthday")
-    days = on_day_of_month(phrase.now.date(), _day_number(phrase, "day"))
+    days = on_day_of_month(phrase.now.date(), phrase.whole("day"))
     return phrase.means(_written(days), has_digits and not day.isdigit() and not names_a_thing)
 
 

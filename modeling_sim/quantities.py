@@ -18,11 +18,11 @@ _NAMED_NUMBERS = {"once": 1, "twice": 2, "single": 1, "couple": 2, "pair": 2, "b
 _NAMED_NUMBERS |= {"none": 0, "nil": 0, "nobody": 0, "fiver": 5, "tenner": 10}
 _COMPANIONS = (
     "wife husband partner girlfriend boyfriend gf bf fiance fiancee spouse friend mate colleague coworker boss son "
-    "daughter mum mom mother dad father brother sister cousin aunt uncle grandma grandad grandson granddaughter niece "
+    "daughter mum mom mother dad father brother sister cousin aunt uncle grandma grandad granddad grandson granddaughter niece "
     "nephew child kid baby toddler infant teenager boy girl"
 )
 _COUNTED_THINGS = (
-    "adult person guest passenger traveller traveler room ticket seat bag suitcase bottle box case pack packet glass "
+    "adult person guest passenger traveller traveler room suite ticket seat bag suitcase bottle box case pack packet glass "
     "cup slice portion piece copy bed bedroom kilo pound litre liter pint mile dog cat car bike"
 )
 add_kind("COMPANION", _COMPANIONS.split())
@@ -138,6 +138,18 @@ def _scaled(phrase: Phrase) -> list[Reading]:
     return [Reading((start, end), values, word != "m" and phrase["count"] != "a")]
 
 
+@QUANTITIES.rule("<whole: NUMBER> !(pounds|dollars|euros|quid) and? <cents: SMALL> (cents|pence|p|(?= '.'|','|'?')|$)")
+def _money_with_cents(phrase: Phrase) -> list[Reading]:
+    return _means(phrase, phrase.whole("whole") + phrase.whole("cents") / 100)
+
+
+@QUANTITIES.rule("!'.' <decimals: SMALL>")
+def _decimal_without_zero(phrase: Phrase) -> list[Reading]:
+    start, gap_before = phrase.match.start(), phrase.words.gap_before
+    is_decimal = phrase["decimals"].isdigit() and gap_before(start) and not gap_before(start + 1)
+    return _means(phrase, float(f"0.{phrase['decimals']}")) if is_decimal else []
+
+
 @QUANTITIES.rule("<whole: NUMBER> !point <decimals: UP_TO_24 UP_TO_24? UP_TO_24?|SMALL>")
 def _spelt_decimal(phrase: Phrase) -> list[Reading]:
     start, end = phrase.span("decimals")
@@ -145,8 +157,8 @@ def _spelt_decimal(phrase: Phrase) -> list[Reading]:
     return _means(phrase, float(f"{phrase.whole('whole')}.{decimals}"))
 
 
-def _is_in_code(phrase: Phrase) -> bool:
-    text, place = phrase.words.text, phrase.words.places[phrase.match.start("number")]
+def is_in_code(phrase: Phrase, group: str) -> bool:
+    text, place = phrase.words.text, phrase.words.places[phrase.match.start(group)]
     start, end = place.span()
     if text[start - 1 : start] != "-" and text[end : end + 1] != "-":
         return False
@@ -157,7 +169,7 @@ def _is_in_code(phrase: Phrase) -> bool:
 def _plain(phrase: Phrase) -> list[Reading]:
     word = phrase["number"]
     is_padded = word[0] == "0" and word.isdigit() and len(word) > len("07")
-    if is_padded or _is_in_code(phrase):
+    if is_padded or is_in_code(phrase, "number"):
         return []
     number = number_of(word) + 0.5 * bool(phrase["half"])
     return _means(phrase, -number if phrase["minus"] else number, word != "one")

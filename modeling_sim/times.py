@@ -1,10 +1,12 @@
 """Times of day in English."""
 
+import re
+from collections.abc import Iterator
 from datetime import timedelta
 
-from .quantities import COUNT, count_of
+from .quantities import COUNT, count_of, is_in_code
 from .value_grammar import Grammar, Phrase, Reading
-from .value_words import add_kind, number_of, symbol
+from .value_words import GLUING_UNITS, Words, add_kind, number_of, symbol
 
 TIMES = Grammar()
 
@@ -18,13 +20,16 @@ _HINTS = bytes(map(symbol, ["MEAL", "lunch", "morning", "afternoon", "evening", 
 _IS_HINT = bytes(byte in _HINTS for byte in range(256))
 _HINT_REACH = 40  # words
 
+_ISO_TIME = re.compile(r"T(?<=-\d\dT)((?:[01]\d|2[0-3]):[0-5]\d)(?::\d\d)?", re.ASCII)
 _CLOCK = "(UP_TO_24 ((':'|'.'|hour|oh|o)? UNDER_60)?|CLOCK|DOTTED|DIGITS|YEAR)"
 _KEYED_CLOCK = "(?=!(UP_TO_24|CLOCK|DOTTED|DIGITS|YEAR))" + _CLOCK
 _MERIDIEM = "(am|pm|(a|p) '.' m '.'?|p m?)"
 _PART = "((in the|at|this)? <part: morning|afternoon|evening|night|noon|midnight>)"
 _ENDING = f"<oclock: oclock|o clock>? <ish: ish>? <meridiem: {_MERIDIEM}>? {_PART}?"
 _LEADS_TO_A_TIME = {"at", "@", "by", "until", "around", "about", "before", "after"}
-_CURRENCY_SIGNS = {"$", "£", "€"}
+_SIGNS_OF_AN_AMOUNT = {"$", "£", "€", "-", "x", "#"}
+_UNITS = GLUING_UNITS | {"day", "week", "month", "year", "minute", "night", "%", "$", "£", "€", "k", "grand", "million"}
+_UNITS |= {"adult", "child", "children", "person", "room", "rooms", "ticket", "tickets", "friends", "hundred", "dozen"}
 
 
 def _clock(text: str) -> tuple[int, int] | None:
@@ -34,8 +39,6 @@ def _clock(text: str) -> tuple[int, int] | None:
         return (hour, minute) if hour <= 24 and minute < _HOUR else None
     words = text.replace(":", " ").replace(".", " ").split()
     hour, *rest = (word for word in words if word not in ("hour", "oh", "o"))
-    if hour == "twenty" and rest and len(words) == 2 and rest[0].isalpha() and number_of(rest[0]) < 10:
-        return 20 + int(number_of(rest[0])), 0
     minutes = rest[:1] if hour.isdigit() else rest
     minute = int(sum(map(number_of, minutes)))
     if minutes and minute < 10 and len(minutes[0]) != 2 and words[1] not in ("oh", "o"):  # "4 2" and "four two"
@@ -86,6 +89,12 @@ def _readings(phrase: Phrase, clock: str, shift: int = 0) -> list[str]:
     if middle is not None:
         return _written(_nearest_first(minutes, middle)[0] + shift)
     return _written(*_nearest_first(minutes + shift, _implied_middle(phrase)))
+
+
+def find_iso_times(words: Words) -> Iterator[Reading]:
+    if ":" in words.text:
+        for match in _ISO_TIME.finditer(words.text):
+            yield Reading(words.covering(*match.span()), [match[1]], True)
 
 
 _LENGTH = f"({COUNT} <unit: !(hour|minute)> (<half: and a half>|and? <minutes: UNDER_60> minute)?)"
@@ -150,7 +159,8 @@ def _start_of_range(phrase: Phrase) -> list[Reading]:
     values = _written(minutes, minutes + _HALF_DAY)
     if phrase["to"] == "or" or (phrase["to"] == "to" and end - minutes > 9 * _HOUR):  # "move it from 8 to 7pm"
         values = _readings(phrase, phrase["start"])
-    return phrase.means(values, phrase.before in ("between", "from") or not phrase["start"].isalnum(), "start")
+    sure = phrase.before in ("between", "from") or not phrase["to"] or not phrase["start"].isalnum()
+    return phrase.means(values, sure, "start")
 
 
 def _is_sure(phrase: Phrase, clock: str) -> bool:
@@ -158,15 +168,21 @@ def _is_sure(phrase: Phrase, clock: str) -> bool:
         return phrase["meridiem"] != "p"  # "50p" is money
     if clock.isdigit() and len(clock) == len("0930") and clock[0] == "0":
         return phrase.before in _LEADS_TO_A_TIME
-    if " " in phrase["ending"] and phrase["part"]:
+    if (" " in phrase["ending"] and phrase["part"]) or phrase["part"] in _NAMED_HOURS:
         return phrase.before != "for"  # "a table for 4 in the evening"
     return phrase.before == "at" and ("." in clock or " " in clock)
+
+
+def _counts_something(phrase: Phrase) -> bool:
+    return phrase.after in _UNITS or (phrase.after == "hour" and len(phrase["clock"]) != len("1400"))
 
 
 @TIMES.rule(f"<clock: {_KEYED_CLOCK}> <ending: {_ENDING}>")
 def _clock_time(phrase: Phrase) -> list[Reading]:
     clock, (start, end) = phrase["clock"], phrase.span("clock")
-    if phrase.before in _CURRENCY_SIGNS:
+    if phrase.before in _SIGNS_OF_AN_AMOUNT or is_in_code(phrase, "clock"):
+        return []
+    if end - start == 1 and not phrase["ending"] and ":" not in clock and _counts_something(phrase):
         return []
     if end - start > 1:
         # "2-10", "for 2. 10 is fine" and "4 ten" are two numbers.
@@ -174,15 +190,13 @@ def _clock_time(phrase: Phrase) -> list[Reading]:
         is_in_digits = clock[0].isdigit()
         if is_in_digits != clock[-1].isdigit() or ("." in clock and gaps) or (is_in_digits and "-" in gaps):
             clock = ""
-        if not (clock and _clock(clock)):
-            return [Reading((start, start + 1), _readings_of_first_word(phrase), False)]
+        is_party_and_hour = phrase.before == "for" and phrase["meridiem"] and clock[-3:] in (" 10", " 11", " 12")
+        if is_party_and_hour or not (clock and _clock(clock)):
+            values = _readings(phrase, phrase.words.forms[start])
+            return [Reading((start, start + 1), values, False)] if values else []
     if phrase["ending"] == "night" and clock in ("1", "one"):
         return []
     return phrase.means(_readings(phrase, clock), _is_sure(phrase, clock))
-
-
-def _readings_of_first_word(phrase: Phrase) -> list[str]:
-    return _readings(phrase, phrase.words.forms[phrase.match.start()])
 
 
 @TIMES.rule("<name: !(noon|midnight)>")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .contacts import find_emails, find_phones
 from .dates import DATES, find_numeric_dates
 from .quantities import QUANTITIES
-from .times import TIMES
+from .times import TIMES, find_iso_times
 from .value_grammar import Reading, take
 from .value_words import TAKEN, Words
 
@@ -35,6 +35,9 @@ def find_values(text: str, types: Collection[str], now: datetime) -> list[Parsed
             start, end = words.places[reading.span[0]].start(), words.places[reading.span[1] - 1].end()
             found.append(Parsed(start, end, kind, tuple(reading.values), reading.sure))
 
+    for reading in find_iso_times(words):  # in "2027-01-03T18:30", one word belongs to the date as well
+        propose("time", reading)
+        take(free, (reading.span[0] + 1, reading.span[1]))
     # Every type is read, wanted or not, because "7pm" is no number even where no slot takes a time.
     for kind, readings in (
         ("email", find_emails(words)),

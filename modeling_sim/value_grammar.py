@@ -57,10 +57,11 @@ class Phrase:
 Reader = Callable[[Phrase], list[Reading]]
 
 _SHORTHANDS = {
-    "UNDER_32": "(UP_TO_24|UP_TO_31)",
-    "UNDER_60": "(UP_TO_24|UP_TO_31|UP_TO_59)",
-    "SMALL": "(UP_TO_24|UP_TO_31|UP_TO_59|UP_TO_99)",
-    "NUMBER": "(UP_TO_24|UP_TO_31|UP_TO_59|UP_TO_99|DIGITS|YEAR|DOTTED|FIGURE)",
+    "TENS": "(TWENTY|THIRTY)",
+    "UNDER_32": "(UP_TO_24|UP_TO_31|TWENTY|THIRTY)",
+    "UNDER_60": "(UP_TO_24|UP_TO_31|TWENTY|THIRTY|UP_TO_59)",
+    "SMALL": "(UP_TO_24|UP_TO_31|TWENTY|THIRTY|UP_TO_59|UP_TO_99)",
+    "NUMBER": "(TWENTY|THIRTY|UP_TO_24|UP_TO_31|UP_TO_59|UP_TO_99|DIGITS|YEAR|DOTTED|FIGURE)",
 }
 _SHORTHAND = re.compile("|".join(rf"\b{name}\b" for name in _SHORTHANDS))
 _KEY = re.compile(r"(?<!\?)!(\([^()]*\)|\w+|'.')")

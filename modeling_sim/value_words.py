@@ -43,12 +43,13 @@ _USUAL_SPELLING |= {f"{word}s": word for word in WEEKDAYS if word.endswith("day"
 _DIGIT_ORDINAL = re.compile(r"\d{1,2}(?:st|nd|rd|th)")
 # These are one word to text.WORD and two to the grammar, as in "7pm", "5kg", "x2" and "may25".
 _GLUED = re.compile(r"(\d+(?:st|nd|rd|th)?+)([a-z]+)|([a-z]+)(\d+(?:st|nd|rd|th)?)")
+_FRENCH_CLOCK = re.compile(r"\d\d?h\d\d")
 _GLUED_UNITS = (
     "x p g kg kgs kilo kilos lb lbs oz l ml cl mg km mi miles cm mm ft mb gb tb kw kwh w v cc mph sqm sqft pc pcs "
     "pax pp ppl people persons adults kids guests nights bed beds br yo mo sec secs star stars c f "
     "usd gbp eur euro euros dollars pounds quid bucks"
 )
-_GLUES_AFTER = frozenset(_GLUED_UNITS.split())
+GLUING_UNITS = frozenset(_GLUED_UNITS.split())
 _GLUES_BEFORE = frozenset(["x", "at", "for", "usd", "gbp", "eur", "rs", *MONTHS])
 _MAX_DIGITS = 15
 _SHAPES = re.compile(
@@ -83,6 +84,8 @@ _SMALL = {word: int(matching_form(word)) for word in _SPELT.split()}
 _SMALL |= {digits: number for number in range(100) for digits in (str(number), f"{number:02}")}
 for _word, _number in _SMALL.items():
     add_kind(_kind_of_whole(_number), [_word])
+add_kind("TWENTY", ["twenty"])
+add_kind("THIRTY", ["thirty"])
 add_kind("WEEKDAY", WEEKDAYS)
 add_kind("MONTH", MONTHS)
 add_kind("ORDINAL", ORDINALS)
@@ -111,12 +114,14 @@ def _symbol_by_shape(word: str) -> int:
 
 def _pieces(word: str) -> list[str]:
     word = plain_form(word)
+    if _FRENCH_CLOCK.fullmatch(word):
+        return [word.replace("h", ":")]
     if word not in _USUAL_SPELLING and (glued := _GLUED.fullmatch(word)):
         digits, suffix, prefix, later_digits = glued.groups()
         if prefix in _GLUES_BEFORE:
             return [prefix, later_digits]
         suffix = _USUAL_SPELLING.get(suffix, suffix)
-        if suffix in _GLUES_AFTER or (suffix in _symbols and suffix != "a"):  # "12a" is a seat or a house
+        if suffix in GLUING_UNITS or (suffix in _symbols and suffix != "a"):  # "12a" is a seat or a house
             return [digits, suffix]
     return [_USUAL_SPELLING.get(word, word)]
 
