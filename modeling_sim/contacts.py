@@ -9,7 +9,7 @@ from .value_words import Words
 _EMAIL = re.compile(r"(?<![\w%+])[^\W_][\w.%+'-]{0,63}+@(?:[^\W_][\w-]{0,62}+\.){1,8}[^\W\d_]{2,24}+(?![\w@])")
 _MAX_LOCAL_PART, _MAX_DOMAIN = 64, 255
 
-_MAY_HOLD_PHONE = re.compile(r"\d[\d ().-]{5}")
+_MAY_HOLD_PHONE = re.compile(r"[0-9][0-9 ().-]{5}")
 _PHONE = re.compile(
     r"(?=[+(\d])(?<![\w$£€+])(?<!\d[.,:/])(?<!\w-)(?:"
     r"(?P<american>(?:\+?1[ .-]?)?(?:\(\d{3}\)[ -]?|\d{3}[ .-])\d{3}[ .-]?\d{4})"
@@ -28,7 +28,7 @@ def find_emails(words: Words) -> Iterator[Reading]:
     text, end = words.text, 0
     while (at := text.find("@", end)) >= 0:
         start = max(end, at - _MAX_LOCAL_PART)
-        match = _EMAIL.search(text, start, at + _MAX_DOMAIN) if text[at - 1 : at + 2].count("@") < 2 else None
+        match = _EMAIL.search(text, start, at + _MAX_DOMAIN)
         end = match.end() if match else at + 1
         if match:
             yield Reading(words.covering(*match.span()), [match[0]], True)

@@ -47,7 +47,7 @@ _HOLIDAYS = {
 _ALSO_OTHER_WORDS = {"sat", "sun", "wed", "mon", "may"}
 _FRIDAY, _SATURDAY = 4, 5
 
-_MAY_HOLD_NUMERIC_DATE = re.compile(r"\d[-/.]\d")
+_MAY_HOLD_NUMERIC_DATE = re.compile(r"[-/.](?<=[0-9].)[0-9]")
 _NUMERIC_DATE = re.compile(
     r"(?=\d)(?<![\w$£€+])(?<!\d[.,:/])(?:"
     r"(?<!\w-)(?P<iso_year>[12]\d{3})([-/.])(?P<iso_month>\d\d?)\2(?P<iso_day>\d\d?)(?=T\d|\b)"

@@ -2,7 +2,7 @@
 
 import re
 
-from .value_grammar import Grammar, Phrase, Reading
+from .value_grammar import Grammar, Phrase, Reading, symbols_of
 from .value_words import add_kind, number_of
 
 QUANTITIES = Grammar()
@@ -18,12 +18,12 @@ _NAMED_NUMBERS = {"once": 1, "twice": 2, "single": 1, "couple": 2, "pair": 2, "b
 _NAMED_NUMBERS |= {"none": 0, "nil": 0, "nobody": 0, "fiver": 5, "tenner": 10}
 _COMPANIONS = (
     "wife husband partner girlfriend boyfriend gf bf fiance fiancee spouse friend mate colleague coworker boss son "
-    "daughter mum mom mother dad father brother sister cousin aunt uncle grandma grandad granddad grandson granddaughter niece "
-    "nephew child kid baby toddler infant teenager boy girl"
+    "daughter mum mom mother dad father brother sister cousin aunt uncle grandma grandad granddad grandson "
+    "granddaughter niece nephew child kid baby toddler infant teenager boy girl"
 )
 _COUNTED_THINGS = (
-    "adult person guest passenger traveller traveler room suite ticket seat bag suitcase bottle box case pack packet glass "
-    "cup slice portion piece copy bed bedroom kilo pound litre liter pint mile dog cat car bike"
+    "adult person guest passenger traveller traveler room suite ticket seat bag suitcase bottle box case pack "
+    "packet glass cup slice portion piece copy bed bedroom kilo pound litre liter pint mile dog cat car bike"
 )
 add_kind("COMPANION", _COMPANIONS.split())
 add_kind("THING", _COUNTED_THINGS.split())
@@ -58,6 +58,8 @@ def _means(phrase: Phrase, number: float, sure: bool = True) -> list[Reading]:
 
 _OTHERS = "((my|our|a|the)? SMALL THING? (COMPANION|friends|others|kids|children|colleagues|people|more)?"
 _OTHERS += "|(my|our|a|the)? (COMPANION|parents))"
+_SINGLE_HEADS = frozenset(_COMPANIONS.split())
+_SMALL_NUMBERS = symbols_of("SMALL")
 _AND = "(and|plus|'&'|'+'|with|',' and?)"
 
 
@@ -70,20 +72,14 @@ _AND = "(and|plus|'&'|'+'|with|',' and?)"
 def _head_count(phrase: Phrase) -> list[Reading]:
     start, end = phrase.span()
     heads, is_counted = 1, False
-    for word in phrase.words.forms[start:end]:
+    for word, kind in zip(phrase.words.forms[start:end], phrase.words.symbols[start:end], strict=True):
         if word in _SINGLE_HEADS or word == "parents":
             heads += 0 if is_counted else 1 + (word == "parents")
         elif word in ("and", "plus", "&", "+", "with", ","):
             is_counted = False
-        elif word not in _UNCOUNTED:
+        elif kind in _SMALL_NUMBERS:
             heads, is_counted = heads + int(number_of(word)), True
     return _means(phrase, heads, sure=False)
-
-
-_SINGLE_HEADS = frozenset(_COMPANIONS.split())
-_UNCOUNTED = frozenset(
-    f"me myself i my our a the friends others kids children colleagues people more {_COUNTED_THINGS}".split()
-)
 
 
 @QUANTITIES.rule("(just|only) for? !(me|myself)", "!(myself|alone|solo)", "(on|by) my !own", "for !me (?! and)")

@@ -34,16 +34,16 @@ _UNITS |= {"adult", "child", "children", "person", "room", "rooms", "ticket", "t
 
 def _clock(text: str) -> tuple[int, int] | None:
     """The hour and minute of "7", "7:30", "0730", "seven thirty" or "seven oh five"."""
-    if text.isdigit() and len(text) > 2:
-        hour, minute = int(text[:-2]), int(text[-2:])
+    if text.isdigit():
+        hour, minute = divmod(int(text), 100) if len(text) > 2 else (int(text), 0)
         return (hour, minute) if hour <= 24 and minute < _HOUR else None
     words = text.replace(":", " ").replace(".", " ").split()
-    hour, *rest = (word for word in words if word not in ("hour", "oh", "o"))
-    minutes = rest[:1] if hour.isdigit() else rest
-    minute = int(sum(map(number_of, minutes)))
+    first, *rest = (word for word in words if word not in ("hour", "oh", "o"))
+    minutes = rest[:1] if first.isdigit() else rest
+    hour, minute = int(number_of(first)), int(sum(map(number_of, minutes)))
     if minutes and minute < 10 and len(minutes[0]) != 2 and words[1] not in ("oh", "o"):  # "4 2" and "four two"
         return None
-    return (int(number_of(hour)), minute) if number_of(hour) <= 24 and minute < _HOUR else None
+    return (hour, minute) if hour <= 24 and minute < _HOUR else None
 
 
 def _implied_middle(phrase: Phrase) -> float:
@@ -54,9 +54,8 @@ def _implied_middle(phrase: Phrase) -> float:
         return _MIDDLE_OF_WAKING_HOURS
     places = [offset + place for place, flag in enumerate(is_hint) if flag]
     # A greeting and a length of stay say nothing of the time.
-    places = [place for place in places if words.form(place - 1) not in ("good", "a", "per", "one", "1") and place]
-    if is_hint[0] and not offset and words.form(1) not in (",", "!"):
-        places.append(0)
+    places = [place for place in places if words.form(place - 1) not in ("good", "a", "per", "one", "1")]
+    places = [place for place in places if place or words.form(1) not in (",", "!")]
     if not places:
         return _MIDDLE_OF_WAKING_HOURS
     return _MIDDLES[words.forms[min(places, key=lambda place: abs(place - start))]]
@@ -78,12 +77,12 @@ def _written(*times: int) -> list[str]:
     return [f"{minutes % _DAY // _HOUR:02}:{minutes % _HOUR:02}" for minutes in times]
 
 
-def _readings(phrase: Phrase, clock: str, shift: int = 0) -> list[str]:
+def _readings(phrase: Phrase, clock: str, shift: int = 0, has_ending: bool = True) -> list[str]:
     parts = _clock(clock)
     if parts is None:
         return []
     minutes = parts[0] * _HOUR + parts[1]
-    middle = _said_middle(phrase)
+    middle = _said_middle(phrase) if has_ending else None
     if not 1 <= parts[0] <= 12 or (clock[0] == "0" and middle is None):
         return _written(minutes + shift)
     if middle is not None:
@@ -192,7 +191,7 @@ def _clock_time(phrase: Phrase) -> list[Reading]:
             clock = ""
         is_party_and_hour = phrase.before == "for" and phrase["meridiem"] and clock[-3:] in (" 10", " 11", " 12")
         if is_party_and_hour or not (clock and _clock(clock)):
-            values = _readings(phrase, phrase.words.forms[start])
+            values = _readings(phrase, phrase.words.forms[start], has_ending=False)
             return [Reading((start, start + 1), values, False)] if values else []
     if phrase["ending"] == "night" and clock in ("1", "one"):
         return []

@@ -25,14 +25,14 @@ class Phrase:
 
     def __init__(self, words: Words, match: re.Match[bytes], now: datetime) -> None:
         self.words, self.match, self.now = words, match, now
-        self.span = match.span
+        self.span, self._groups = match.span, match.re.groupindex
 
     def __getitem__(self, group: str) -> str:
         """A group's words, or nothing where the pattern or the text has no such group."""
-        if group not in self.match.re.groupindex:
+        if group not in self._groups:
             return ""
         start, end = self.span(group)
-        return " ".join(self.words.forms[start:end])
+        return " ".join(self.words.forms[start:end]) if start < end else ""
 
     def whole(self, group: str) -> int:
         """The sum of a group's numbers, as in "twenty first"."""
@@ -63,11 +63,19 @@ _SHORTHANDS = {
     "SMALL": "(UP_TO_24|UP_TO_31|TWENTY|THIRTY|UP_TO_59|UP_TO_99)",
     "NUMBER": "(TWENTY|THIRTY|UP_TO_24|UP_TO_31|UP_TO_59|UP_TO_99|DIGITS|YEAR|DOTTED|FIGURE)",
 }
-_SHORTHAND = re.compile("|".join(rf"\b{name}\b" for name in _SHORTHANDS))
+_SHORTHAND = re.compile("|".join(_SHORTHANDS))
 _KEY = re.compile(r"(?<!\?)!(\([^()]*\)|\w+|'.')")
-_ATOM = re.compile(r"'(.)'|(\w+)")
+_ATOM = re.compile(r"<\w+:|'(.)'|(\w+)")
 _PART = re.compile(r"<(\w+):|\(\?[!=]|'(.)'|(\w+)|\S")
 _PUNCTUATION = {"(": "(?:", ">": ")", "!": ""}
+
+
+def _expanded(pattern: str) -> str:
+    return _SHORTHAND.sub(lambda name: _SHORTHANDS[name[0]], pattern)
+
+
+def symbols_of(pattern: str) -> set[int]:
+    return {symbol(sign or word) for sign, word in set(_ATOM.findall(_expanded(pattern))) if sign or word}
 
 
 def _translated(part: re.Match[str]) -> str:
@@ -80,14 +88,15 @@ def _translated(part: re.Match[str]) -> str:
 class _Rule:
     def __init__(self, pattern: str, read: Reader, shares: bool) -> None:
         self.read, self.shares = read, shares
-        pattern = _SHORTHAND.sub(lambda name: _SHORTHANDS[name[0]], pattern)
+        pattern = _expanded(pattern)
         (key,) = _KEY.findall(pattern)
-        self.keys = {symbol(sign or word) for sign, word in _ATOM.findall(key)}
-        self.source = "".join(map(_translated, _PART.finditer(pattern)))
+        self.keys = symbols_of(key)
+        self.source = pattern
+        symbols_of(pattern)  # a word needs its symbol before any text is read
 
     @cached_property
     def pattern(self) -> re.Pattern[bytes]:
-        return re.compile(self.source.encode(), re.DOTALL)
+        return re.compile("".join(map(_translated, _PART.finditer(self.source))).encode(), re.DOTALL)
 
 
 def take(symbols: bytearray, span: tuple[int, int]) -> None:
@@ -115,13 +124,17 @@ class Grammar:
 
         return register
 
+    @cached_property
+    def _other_symbols(self) -> bytes:
+        return bytes(byte for byte in range(256) if byte not in self._rules_by_key)
+
     def read(self, words: Words, free: bytearray, now: datetime) -> Iterator[Reading]:
         """The readings of the words that are still `free` when the first is asked for."""
-        keys = self._rules_by_key.keys() & free
+        keys = free.translate(None, self._other_symbols)
         if not keys:
             return
         symbols = free.copy()
-        for index in sorted({index for key in keys for index in self._rules_by_key[key]}):
+        for index in sorted(set().union(*map(self._rules_by_key.__getitem__, keys))):
             rule = self._rules[index]
             match = rule.pattern.search(symbols)
             while match:

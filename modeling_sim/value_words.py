@@ -40,10 +40,10 @@ _SPELLINGS = (
 _USUAL_SPELLING = {word: group.split("/")[0] for group in _SPELLINGS.split() for word in group.split("/")}
 _USUAL_SPELLING |= {f"{word}s": word for word in WEEKDAYS if word.endswith("day")}
 
-_DIGIT_ORDINAL = re.compile(r"\d{1,2}(?:st|nd|rd|th)")
+_DIGIT_ORDINAL = re.compile(r"\d{1,2}(?:st|nd|rd|th)", re.ASCII)
 # These are one word to text.WORD and two to the grammar, as in "7pm", "5kg", "x2" and "may25".
-_GLUED = re.compile(r"(\d+(?:st|nd|rd|th)?+)([a-z]+)|([a-z]+)(\d+(?:st|nd|rd|th)?)")
-_FRENCH_CLOCK = re.compile(r"\d\d?h\d\d")
+_GLUED = re.compile(r"(\d+(?:st|nd|rd|th)?+)([a-z]+)|([a-z]+)(\d+(?:st|nd|rd|th)?)", re.ASCII)
+_FRENCH_CLOCK = re.compile(r"\d\d?h\d\d", re.ASCII)
 _GLUED_UNITS = (
     "x p g kg kgs kilo kilos lb lbs oz l ml cl mg km mi miles cm mm ft mb gb tb kw kwh w v cc mph sqm sqft pc pcs "
     "pax pp ppl people persons adults kids guests nights bed beds br yo mo sec secs star stars c f "
@@ -114,6 +114,8 @@ def _symbol_by_shape(word: str) -> int:
 
 def _pieces(word: str) -> list[str]:
     word = plain_form(word)
+    if word.isalpha() or word.isdigit():
+        return [_USUAL_SPELLING.get(word, word)]
     if _FRENCH_CLOCK.fullmatch(word):
         return [word.replace("h", ":")]
     if word not in _USUAL_SPELLING and (glued := _GLUED.fullmatch(word)):

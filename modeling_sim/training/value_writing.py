@@ -1,20 +1,22 @@
 """Invents typed values, and writes them in the many ways that people do. The parsers read each back as written."""
 
+# ruff: noqa: SIM905
+
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from random import Random
 
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
-_SMALL = (  # noqa: SIM905
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+_MONTHS = "January February March April May June July August September October November December".split()
+_SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen"
 ).split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 
-_SYLLABLES = "an be car da el fi go han is jo ka li mar no ol pe ra sam to ul vi wen ya zo son ley ton ez".split()  # noqa: SIM905
-_MAIL_HOSTS = "gmail.com gmail.com outlook.com yahoo.com hotmail.co.uk icloud.com proton.me example.com".split()  # noqa: SIM905
+_SYLLABLES = "an be car da el fi go han is jo ka li mar no ol pe ra sam to ul vi wen ya zo son ley ton ez".split()
+_MAIL_HOSTS = "gmail.com gmail.com outlook.com yahoo.com hotmail.co.uk icloud.com proton.me example.com".split()
 _DOMAIN_ENDINGS = ("com", "org", "net", "co.uk", "io", "edu", "de", "com.au")
 # "#" is any digit, and "N" one from 2 to 9.
 _PHONE_LAYOUTS = (
