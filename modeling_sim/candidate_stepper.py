@@ -70,38 +70,36 @@ class CandidateStepper:
             first_link += sum(len(mention.candidates) for mention in situation.mentions)
         return steps
 
-    def evidence(self, step: Step, slot: str, value: str | None) -> list[WeighedWord]:
+    def evidence(self, step: Step, slot: str, values: list[str]) -> list[WeighedWord]:
         """The user's mentions of the value or, where there is none, the words that the slot attended to."""
         situation, roles, attention = step.detail
-        best, wanted = situation.turn.passages[0], self._candidate(slot, value)
+        best, wanted = situation.turn.passages[0], {self._candidate(slot, value) for value in values}
         links = ((mention, candidate) for mention in situation.mentions for candidate in mention.candidates)
         weights = {
             position: float(role)
             for (mention, candidate), role in zip(links, roles, strict=False)
-            if candidate == wanted and mention.passage is best and role > _LEAST_ROLE
+            if candidate in wanted and mention.passage is best and role > _LEAST_ROLE
             for position in range(mention.start, mention.end)
         }
         weights = weights or dict(
-            enumerate(attention[:, wanted.slot, best.first : best.end].mean(0).tolist(), best.first)
+            enumerate(
+                attention[:, self._featurizer.slot_rows[slot], best.first : best.end].mean(0).tolist(), best.first
+            )
         )
         words = enumerate(best.offsets, best.first)
         return [(start, end, weights[position]) for position, (start, end) in words if position in weights]
 
     def belief(self, memory: Memory) -> Belief:
-        belief: Belief = {slot: {} for slot in self._featurizer.slots}
-        for slot, value, probability in self._candidates.believed(memory):
-            belief[slot][value or None] = probability
-        return belief
+        return self._candidates.belief(memory)
 
-    def assign(self, memory: Memory, slot: str, value: str | None) -> Memory:
-        """Other slots can then take the value too, and the one that it replaces is forgotten unless they hold it."""
-        held = {name: label_key(value) for name, (value, _) in self._candidates.likeliest(memory).items()}
-        replaced = held.pop(slot)
-        memory = self._knowing(memory, [(other, value) for other in held if held[other] != label_key(value or "")])
-        if replaced not in held.values():
-            rows = enumerate(memory.mentioned, len(self._candidates.standing))
-            memory.traces[[row for row, (_, key) in rows if key == replaced]] = 0
-        return self.with_belief(memory, {slot: {value: 1.0}})
+    def assign(self, memory: Memory, slot: str, values: list[str]) -> Memory:
+        """Other slots can then take the values too, and those replaced are forgotten unless they hold them."""
+        held = self._candidates.held(memory)
+        replaced = held.pop(slot).difference(*held.values())
+        memory = self._knowing(memory, [(s, v) for s in held for v in values if label_key(v) not in held[s]])
+        rows = enumerate(memory.mentioned, len(self._candidates.standing))
+        memory.traces[[row for row, (_, key) in rows if key in replaced]] = 0
+        return self.with_belief(memory, {slot: dict.fromkeys(values or [None], 1.0)})
 
     def with_belief(self, memory: Memory, belief: Belief) -> Memory:
         memory = self._knowing(memory, [(slot, value) for slot, values in belief.items() for value in values])

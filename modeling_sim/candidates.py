@@ -7,6 +7,7 @@ import numpy as np
 
 from .featurizer import Featurizer
 from .mentions import MAX_STANDING_VALUES, SPECIAL_KEYS, UNSET, USER, Candidate, Mention
+from .stepping import Belief, decode
 from .text import DONTCARE, label_key, plain_words
 
 # What is remembered of a candidate, each from 0 to 1.
@@ -44,6 +45,7 @@ class Candidates:
         for row, slot in enumerate(self.ontology.slots.values()):
             values = slot.values if len(slot.values) <= MAX_STANDING_VALUES else []
             self.standing |= {Candidate(row, label_key(value)): value for value in (*SPECIAL_KEYS, *values)}
+        self._standing_items = list(self.standing.items())
         self.rows = {candidate: row for row, candidate in enumerate(self.standing)}
         self._first_rows: dict[str, int] = {}
         for candidate, row in self.rows.items():
@@ -115,7 +117,7 @@ class Candidates:
             if own > by_value.get(key, _FORGOTTEN):
                 by_value[key] = own
         if len(by_value) > MAX_REMEMBERED_VALUES:
-            held = {label_key(value) for value, _ in self.likeliest(memory).values()}
+            held = set[str]().union(*self.held(memory).values())
             others = sorted(by_value.keys() - held, key=lambda key: (-by_value[key], key))
             by_value = {key: by_value[key] for key in [*held & by_value.keys(), *others[:MAX_REMEMBERED_VALUES]]}
         kept = [key in by_value for _, key in memory.mentioned]
@@ -124,19 +126,25 @@ class Candidates:
         mentioned = {c: spelling for c, spelling in memory.mentioned.items() if c.key in by_value}
         return Memory(mentioned, np.concatenate([memory.traces[: len(self.standing)], traces[kept]]), memory.topics)
 
-    def believed(self, memory: Memory) -> Iterator[tuple[str, str, float]]:
-        """Slot, value and probability of each candidate that has any belief."""
-        items, slots = [*self.standing.items(), *memory.mentioned.items()], self.featurizer.slots
-        for (candidate, spelling), probability in zip(items, memory.traces[:, BELIEF].tolist(), strict=True):
-            if probability:
-                yield slots[candidate.slot], spelling, probability
+    def belief(self, memory: Memory) -> Belief:
+        belief: Belief = {slot: {} for slot in self.featurizer.slots}
+        for slot, value, probability in self.traced(memory, BELIEF):
+            belief[slot][value or None] = probability
+        return belief
 
-    def likeliest(self, memory: Memory) -> dict[str, tuple[str, float]]:
-        best = dict.fromkeys(self.featurizer.slots, (UNSET, 0.0))
-        for slot, value, probability in self.believed(memory):
-            if probability > best[slot][1]:
-                best[slot] = value, probability
-        return best
+    def traced(self, memory: Memory, trace: int, least: float = 0.0) -> Iterator[tuple[str, str, float]]:
+        """Slot, value and trace of each candidate whose trace is above `least`."""
+        column, slots = memory.traces[:, trace], self.featurizer.slots
+        rows = (column > least).nonzero()[0]
+        items = [*self._standing_items, *memory.mentioned.items()] if len(rows) else []
+        for row, strength in zip(rows.tolist(), column[rows].tolist(), strict=True):
+            candidate, spelling = items[row]
+            yield slots[candidate.slot], spelling, strength
+
+    def held(self, memory: Memory) -> dict[str, set[str]]:
+        """The keys of each slot's values."""
+        slots, belief = self.ontology.slots, self.belief(memory)
+        return {name: set(map(label_key, decode(belief[name], slot.multiple)[0])) for name, slot in slots.items()}
 
     def rows_of(self, memory: Memory) -> dict[Candidate, int]:
         return self.rows | {candidate: row for row, candidate in enumerate(memory.mentioned, len(self.standing))}

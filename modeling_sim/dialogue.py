@@ -3,14 +3,18 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any, NamedTuple
 
+from .text import join_values
+
 MAX_TURN_CHARACTERS = 100_000
-MAX_HYPOTHESES = 100
+MAX_HYPOTHESES = MAX_PROPOSALS = 100
 TURN_FIELDS = frozenset({"system", "system_acts", "user", "asr", "state", "requests", "informs"})
-TURN_FIELDS |= {"task", "spans", "also", "scored_tasks"}
+TURN_FIELDS |= {"task", "spans", "also", "scored_tasks", "refused", "unclear", "candidates", "now"}
+_JOINERS = "\u200c\u200d"  # part of emoji, and of Persian words
 
 
 class Act(NamedTuple):
@@ -32,6 +36,14 @@ class Span(NamedTuple):
     text: str
 
 
+class Proposal(NamedTuple):
+    """A value that the caller's own extractor found in the user's words."""
+
+    slot: str
+    value: str
+    text: str
+
+
 class Turn(NamedTuple):
     user: str | None = None
     asr: tuple[Hypothesis, ...] = ()
@@ -45,6 +57,10 @@ class Turn(NamedTuple):
     spans: tuple[Span, ...] | None = None
     also: tuple[tuple[str, str], ...] = ()  # slots of `state`, each with another spelling that is as right
     scored_tasks: tuple[str, ...] = ()  # those whose goals SGD's official score looks at
+    now: datetime | None = None
+    proposals: tuple[Proposal, ...] = ()
+    refused: dict[str, str] | None = None  # all that stand after the turn
+    unclear: dict[str, str] | None = None  # the user's words, by slot
 
     def hypotheses(self) -> list[tuple[str, float]]:
         """What the user may have said: distinct texts, best first, with probabilities that sum to one."""
@@ -71,7 +87,26 @@ def read_label(value: Any, field: str) -> str:
         return str(value).lower()
     if isinstance(value, Real) and math.isfinite(value):
         return str(value).removesuffix(".0")
+    if isinstance(value, date | time):
+        return value.isoformat()
     raise ValueError(f"{field} must be text or a number, not {describe(value)}")
+
+
+def read_values(value: Any, field: str) -> str:
+    """A value, or a list of them, as one string."""
+    if isinstance(value, list | tuple):
+        return join_values(filter(None, (read_label(item, field) for item in value)))
+    return read_label(value, field)
+
+
+def read_now(now: Any) -> datetime | None:
+    """The time on the user's clock. A time zone is dropped, since "tomorrow" is a local matter."""
+    if now is None or now == "":
+        return None
+    try:
+        return datetime.fromisoformat(now.isoformat() if isinstance(now, date) else now.strip()).replace(tzinfo=None)
+    except (ValueError, AttributeError, TypeError):
+        raise ValueError(f"'now' must be an ISO date and time, such as 2027-01-02T10:00, not {describe(now)}") from None
 
 
 def read_list(value: Any, field: str) -> list[Any] | tuple[Any, ...]:
@@ -88,7 +123,11 @@ def describe(value: Any) -> str:
 
 def printable(text: str) -> str:
     """Users' text with its control characters spelt out, so that none acts on a terminal or a page."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    return "".join(char if _is_shown(char) else repr(char)[1:-1] for char in text)
+
+
+def _is_shown(char: str) -> bool:
+    return char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"
 
 
 def refuse_misspelt_keys(record: Mapping[str, Any], known: Iterable[str]) -> None:
@@ -98,7 +137,7 @@ def refuse_misspelt_keys(record: Mapping[str, Any], known: Iterable[str]) -> Non
             raise ValueError(f"unknown field {key!r}; did you mean {meant!r}?")
 
 
-def read_inputs(user: Any, system: Any, system_acts: Any, asr: Any) -> Turn:
+def read_inputs(user: Any, system: Any, system_acts: Any, asr: Any, candidates: Any = None) -> Turn:
     """The part of a turn that the tracker reads."""
     if not (user is None or isinstance(user, str)):
         raise ValueError(f"'user' must be text, not {describe(user)}")
@@ -119,22 +158,30 @@ def read_inputs(user: Any, system: Any, system_acts: Any, asr: Any) -> Turn:
         raise ValueError("a turn needs 'user' (text) or 'asr' (a list of hypotheses)")
     if size > MAX_TURN_CHARACTERS:
         raise ValueError(f"the turn has {size:,} characters; the limit is {MAX_TURN_CHARACTERS:,}")
-    return Turn(user, hypotheses, system or "", acts)
+    if len(read_list(candidates, "'candidates'")) > MAX_PROPOSALS:
+        raise ValueError(f"'candidates' has {len(candidates):,} entries; the limit is {MAX_PROPOSALS}")
+    proposals = tuple(Proposal(*_read_fields(entry, Proposal._fields)) for entry in candidates or ())
+    return Turn(user, hypotheses, system or "", acts, proposals=proposals)
 
 
-def read_turn(record: Any, labels: bool = False) -> Turn:
+def read_turn(record: Any, labels: bool = False, now: datetime | None = None) -> Turn:
+    """`now` is the dialogue's, which a turn's own replaces."""
     if isinstance(record, str):
-        return read_inputs(record, None, None, None)
+        record = {"user": record}
     if not isinstance(record, dict | Mapping):
         raise ValueError(f"a turn must be an object, not {describe(record)}")
     if not record.keys() <= TURN_FIELDS:
         refuse_misspelt_keys(record, TURN_FIELDS)
-    turn = read_inputs(record.get("user"), record.get("system"), record.get("system_acts"), record.get("asr"))
+    turn = read_inputs(*map(record.get, ("user", "system", "system_acts", "asr", "candidates")))
+    if now := read_now(record.get("now")) or now:
+        turn = turn._replace(now=now)
     if not labels:
         return turn
     return turn._replace(
         state=_read_goal(record.get("state"), "'state'"),
         informs=_read_goal(record.get("informs"), "'informs'"),
+        refused=_read_goal(record.get("refused"), "'refused'"),
+        unclear=_read_unclear(record.get("unclear")),
         requests=tuple(read_label(name, "a request") for name in read_list(record.get("requests"), "'requests'")),
         task=None if record.get("task") is None else read_label(record["task"], "'task'") or None,
         spans=None if record.get("spans") is None else tuple(map(_read_span, read_list(record["spans"], "'spans'"))),
@@ -163,10 +210,11 @@ def read_dialogue(dialogue: Any) -> list[Turn]:
         records = _turns_of_messages(dialogue) if any(map(is_message, dialogue)) else dialogue
     else:
         records = [dialogue]
+    now = read_now(dialogue.get("now")) if isinstance(dialogue, Mapping) else None
     turns: list[Turn] = []
     try:
         for record in records:
-            turns.append(read_turn(record))
+            turns.append(read_turn(record, now=now))
     except ValueError as error:
         raise ValueError(f"turn {len(turns) + 1}: {error}") from None
     return turns
@@ -224,20 +272,28 @@ def _read_span(record: Any) -> Span:
     return span
 
 
-def _read_goal(goal: Any, field: str) -> dict[str, str] | None:
+def _read_unclear(unclear: Any) -> dict[str, str] | None:
+    """As a label has it, or as a result does."""
+    if isinstance(unclear, Mapping):
+        unclear = {slot: entry.get("text") if isinstance(entry, Mapping) else entry for slot, entry in unclear.items()}
+    return _read_goal(unclear, "'unclear'", "text")
+
+
+def _read_goal(goal: Any, field: str, key: str = "value") -> dict[str, str] | None:
+    """From an object, or from a list of pairs, in which a slot that has several values is repeated."""
     if goal is None:
         return None
-    if isinstance(goal, Mapping):
-        items = list(goal.items())
-    elif isinstance(goal, list) and all(isinstance(item, Mapping) and {"slot", "value"} <= set(item) for item in goal):
-        items = [(item["slot"], item["value"]) for item in goal]
-    else:
-        raise ValueError(f"{field} must be an object from slot to value, not {describe(goal)}")
-    slots = [read_label(slot, "a slot").casefold() for slot, _ in items]
+    if isinstance(goal, list) and all(isinstance(item, Mapping) and {"slot", key} <= set(item) for item in goal):
+        pairs, goal = goal, {}
+        for pair in pairs:
+            goal.setdefault(read_label(pair["slot"], "a slot"), []).extend([] if pair[key] is None else [pair[key]])
+    if not isinstance(goal, Mapping):
+        raise ValueError(f"{field} must be an object from slot to {key}, not {describe(goal)}")
+    slots = [read_label(slot, "a slot").casefold() for slot in goal]
     if len(set(slots)) < len(slots):
         raise ValueError(f"{field} gives the slot {max(slots, key=slots.count)!r} twice")
     return {
         read_label(slot, "a slot"): text
-        for slot, value in items
-        if value is not None and (text := read_label(value, f"the value of {slot!r}"))
+        for slot, value in goal.items()
+        if value is not None and (text := read_values(value, f"the value of {slot!r}"))
     }

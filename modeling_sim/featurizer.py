@@ -25,8 +25,9 @@ from .mentions import (
     Mention,
     Passage,
 )
-from .ontology import MAX_NAME_CHARACTERS, MAX_SLOTS, Ontology
+from .ontology import MAX_SLOTS, Ontology
 from .queries import IS_NAME, IS_VALUE, RELATIONS, Queries
+from .slot import MAX_NAME_CHARACTERS
 from .text import WORD, label_key, matching_form, matching_words, name_as_words, plain_form, plain_words
 
 # The columns that follow a word's vector. The first three are the sides USER, SYSTEM and ACT; a gap has none.

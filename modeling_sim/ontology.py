@@ -1,28 +1,27 @@
 """The tasks, slots and values to track."""
 
 import json
+import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .dialogue import describe, read_label, read_list
-from .text import DONTCARE, label_key
+from .slot import MAX_NAME_CHARACTERS, NUMERIC_TYPES, TYPES, Slot
+from .text import DONTCARE, join_values, label_key, split_values
 
 MAX_VALUES = 200_000
 MAX_SLOTS = 1_000
-MAX_NAME_CHARACTERS = 500
 MAX_DESCRIPTION_CHARACTERS = 2_000
 
 _KEYS = ("informable", "requestable", "tasks", "aliases", "slot_aliases")
-_SLOT_KEYS = ("values", "type", "open", "description", "examples", "task")
-_TYPES = ("text", "boolean")
+_SLOT_KEYS = ("values", "type", "open", "description", "examples", "task", "multiple", "min", "max")
 _BOOLEAN_SPELLINGS = {"yes": "true", "no": "false"}
 
 
@@ -32,28 +31,6 @@ class Pair(NamedTuple):
     slot: str
     value: str | None
     request: bool = False
-
-
-@dataclass
-class Slot:
-    """Inside the package every value is text; a boolean slot lists "true" and "false"."""
-
-    name: str
-    values: list[str] = field(default_factory=list)
-    type: str | None = None
-    open: bool = False  # whether it can hold words that are not listed, as every `text` slot can
-    description: str = ""
-    examples: list[str] = field(default_factory=list)
-    task: str | None = None
-
-    def definition(self) -> list[str] | dict[str, Any]:
-        """As an ontology file has it."""
-        more = {"description": self.description, "examples": list(self.examples), "task": self.task}
-        kind = {"type": self.type} if self.type else {"open": self.open}
-        given = {key: value for key, value in {**kind, **more}.items() if value}
-        if self.type:
-            return given
-        return {"values": list(self.values), **given} if given else list(self.values)
 
 
 class Ontology:
@@ -118,10 +95,17 @@ class Ontology:
         return _look_up(name, self._tasks, "a task")
 
     def value(self, slot: str, value: str) -> str:
-        """The listed spelling or, in an open slot, the words as they are."""
-        if self.slots[slot].open and not 0 < len(value) <= MAX_NAME_CHARACTERS:
-            raise ValueError(f"a value of {slot!r} must have 1 to {MAX_NAME_CHARACTERS} characters, not {len(value):,}")
-        return self.find_value(slot, value) or _look_up(value, self._values[slot], f"a value of {slot!r}")
+        """The listed spelling, a typed value's standard one or, in an open slot, the words as they are."""
+        if found := self.find_value(slot, value):
+            return found
+        definition, values = self.slots[slot], split_values(value) or [""]
+        wrong = next((one for one in values if not self.find_value(slot, one)), None)
+        if wrong is None:
+            cause = f"cannot have {DONTCARE} beside a value" if definition.multiple else 'needs "multiple": true'
+            raise ValueError(f"{slot!r} is given {len(values)} values, and {cause}")
+        if definition.open or definition.parsed:
+            raise ValueError(f"a value of {slot!r} must be {definition.expected()}, not {wrong!r:.80}")
+        return _look_up(wrong, self._values[slot], f"a value of {slot!r}")
 
     def find_slot(self, name: str) -> str | None:
         """The ontology's spelling of a slot, or None. Unlike an error's search for the nearest, this is quick."""
@@ -136,19 +120,18 @@ class Ontology:
     def find_value(self, slot: str, value: str) -> str | None:
         if slot not in self.slots:
             return None
-        key, definition = label_key(value), self.slots[slot]
+        definition, values = self.slots[slot], split_values(value)
+        if len(values) > 1:
+            found = [self.find_value(slot, one) or "" for one in values]
+            return join_values(found) if definition.multiple and all(found) and DONTCARE not in found else None
+        key = label_key(value)
         if definition.type == "boolean":
             key = _BOOLEAN_SPELLINGS.get(key, key)
-        fits = definition.open and 0 < len(value) <= MAX_NAME_CHARACTERS
-        return self._values[slot].get(key, value if fits else None)
+        return self._values[slot].get(key) or definition.unlisted(value)
 
     def listed(self, slot: str, key: str) -> str | None:
         """The listed spelling of the value that has this `label_key`; `dontcare` is listed in every slot."""
         return self._values[slot].get(key)
-
-    def typed(self, slot: str, value: str) -> str | bool:
-        """A value as results give it."""
-        return value == "true" if self.slots[slot].type == "boolean" and value != DONTCARE else value
 
     def spellings(self, slot: str, value: str) -> list[str]:
         return [value, *self.aliases.get(slot, {}).get(value, ())]
@@ -174,17 +157,21 @@ class Ontology:
         with _within(f"the slot {name!r}"):
             if (kind is None) == ("values" not in entry):
                 raise ValueError("it needs either 'values' or a 'type'")
-            if kind is not None and kind not in _TYPES:
-                raise ValueError(f"the type {kind!r:.60} is not one of {', '.join(_TYPES)}")
+            if kind is not None and kind not in TYPES:
+                raise ValueError(f"the type {kind!r:.60} is not one of {', '.join(TYPES)}")
             if not isinstance(is_open, bool) or (kind and "open" in entry):
                 raise ValueError("'open' is true or false, and goes with 'values'")
+            multiple = entry.get("multiple", False)
+            if not isinstance(multiple, bool) or (multiple and kind == "boolean"):
+                raise ValueError("'multiple' is true or false, and does not go with a boolean")
+            bounds = _read_bounds(entry)
             task = None if entry.get("task") is None else self.task(read_label(entry["task"], "'task'"))
             examples = list(_spellings(read_list(entry.get("examples"), "'examples'"), "an example").values())
             description = _read_description(entry.get("description"))
         listed = ("true", "false") if kind == "boolean" else read_list(entry.get("values"), f"the values of {name!r}")
         self._values[name] = _spellings(listed, f"a value of {name!r}", {DONTCARE: DONTCARE})
         values = list(self._values[name].values())[1:]
-        return Slot(name, values, kind, is_open or kind == "text", description, examples, task)
+        return Slot(name, values, kind, is_open or kind == "text", description, examples, task, multiple, *bounds)
 
     def _read_aliases(self, aliases: Any) -> dict[str, dict[str, list[str]]]:
         if not isinstance(aliases, Mapping) or not all(isinstance(entry, Mapping) for entry in aliases.values()):
@@ -216,6 +203,16 @@ def _read_tasks(tasks: Any) -> dict[str, str]:
         raise ValueError("'tasks' must look like {task: description}")
     _check_size(len(tasks), MAX_SLOTS, "tasks")
     return dict(zip(_unique_spellings(tasks, "task").values(), map(_read_description, tasks.values()), strict=True))
+
+
+def _read_bounds(entry: Mapping[str, Any]) -> tuple[float | None, float | None]:
+    low, high = entry.get("min"), entry.get("max")
+    for bound in (bound for bound in (low, high) if bound is not None):
+        if entry.get("type") not in NUMERIC_TYPES or type(bound) not in (int, float) or not abs(bound) < math.inf:
+            raise ValueError("'min' and 'max' are numbers, and go with the types integer and number")
+    if low is not None and high is not None and low > high:
+        raise ValueError(f"'min', {low}, is above 'max', {high}")
+    return low, high
 
 
 def _read_description(description: Any) -> str:

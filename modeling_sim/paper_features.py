@@ -40,8 +40,9 @@ class PaperFeaturizer:
                 f"{MAX_PAIRS:,}, so use the tuned recipe"
             )
         for slot in ontology.slots.values():
-            if slot.open:
-                raise ValueError(f"the paper recipe tracks listed values only, and {slot.name!r} is open; use tuned")
+            if slot.open or slot.parsed or slot.multiple:
+                kind = "open" if slot.open else "multiple" if slot.multiple else "typed"
+                raise ValueError(f"the paper recipe tracks listed values only, and {slot.name!r} is {kind}; use tuned")
         self.config, self.lexicon, self.ontology, self.tagger = config, lexicon, ontology, tagger
         self._pair_words = tagger.split([_pair_text(pair) for pair in ontology.pairs])
         aliases = [

@@ -47,17 +47,17 @@ class PaperStepper:
             first_reading += sum(len(utterance.patterns) for utterance in turn.utterances)
         return steps
 
-    def evidence(self, step: Step, slot: str, value: str | None) -> list[WeighedWord]:
+    def evidence(self, step: Step, slot: str, values: list[str]) -> list[WeighedWord]:
         turn, attention = step.detail
-        best, pair = turn.utterances[0], self._ontology.pairs.index(Pair(slot, value))
+        best, pair = turn.utterances[0], self._ontology.pairs.index(Pair(slot, values[0] if values else None))
         weights = attention[best.pair_readings[pair], pair].tolist()
         return [(t.start, t.start + len(t.text), weight) for t, weight in zip(best.tokens, weights, strict=False)]
 
     def belief(self, memory: Belief) -> Belief:
         return memory
 
-    def assign(self, memory: Belief, slot: str, value: str | None) -> Belief:
-        return memory | {slot: {value: 1.0}}
+    def assign(self, memory: Belief, slot: str, values: list[str]) -> Belief:
+        return memory | {slot: {values[0] if values else None: 1.0}}
 
     def with_belief(self, memory: Belief, belief: Belief) -> Belief:
         return memory | belief

@@ -3,10 +3,12 @@
 import json
 import threading
 import warnings
+from copy import deepcopy
 from typing import Any
 
-from .dialogue import read_inputs, read_label
-from .stepping import Belief
+from .dialogue import read_inputs, read_now, read_values
+from .stepping import Belief, decode
+from .text import split_values
 from .tracking import Result, Tracker
 
 SESSION_VERSION = 2  # version 1 had the belief alone
@@ -20,13 +22,14 @@ class Session:
     {'food': 'thai'}
     """
 
-    def __init__(self, tracker: Tracker, own_ontology: bool, saved: str | bytes | None = None) -> None:
+    def __init__(self, tracker: Tracker, own_ontology: bool, saved: str | bytes | None = None, now: Any = None) -> None:
         self._tracker, self._own_ontology = tracker, own_ontology
         self._lock = threading.Lock()
         self.ontology = tracker.ontology
+        self.now = read_now(now)  # against which "tomorrow" is read; None for the clock
         self._memory: Any = tracker.stepper.start
         self._state: dict[str, Any] = {}
-        self.dropped: dict[str, str] = {}  # what the saved session held and the ontology no longer has
+        self.dropped: dict[str, Any] = {}  # what the saved session held and the ontology no longer has
         if saved is not None:
             self._restore(saved)
         if self.dropped:
@@ -35,7 +38,7 @@ class Session:
 
     @property
     def state(self) -> dict[str, Any]:
-        return dict(self._state)
+        return deepcopy(self._state)
 
     def update(
         self,
@@ -44,18 +47,22 @@ class Session:
         system_acts: list[dict[str, Any]] | None = None,
         asr: list[dict[str, Any]] | None = None,
         evidence: bool = False,
+        candidates: list[dict[str, Any]] | None = None,
     ) -> Result:
-        """Track one turn, given as text or as an N-best list. `system` and `system_acts` came just before it."""
-        turn = read_inputs(user, system, system_acts, asr)
+        """Track one turn, given as text or as an N-best list. `system` and `system_acts` came just before it.
+
+        `candidates` are values that an extractor of your own found, each with its `slot`, `value` and `text`.
+        """
+        turn = read_inputs(user, system, system_acts, asr, candidates)._replace(now=read_now(self.now))
         with self._lock:
             self._memory, result = self._tracker.advance(self._memory, self._state, turn, evidence)
-            self._state = dict(result["state"])
+            self._state = {slot: list(v) if isinstance(v, list) else v for slot, v in result["state"].items()}
         return result
 
     def set(self, slot: str, value: Any) -> None:
         """Set a slot as if the user had clearly said so. Later turns can still change it."""
         slot = self.ontology.slot(slot)
-        held = None if value is None else self.ontology.value(slot, read_label(value, "a value"))
+        held = [] if value in (None, []) else split_values(self.ontology.value(slot, read_values(value, "a value")))
         with self._lock:
             self._remember(self._tracker.stepper.assign(self._memory, slot, held))
 
@@ -70,7 +77,8 @@ class Session:
         """JSON for `tracker.session(saved=...)`. With open slots, it holds words that were said as possible values."""
         stepper, memory = self._tracker.stepper, self._memory
         belief = {slot: list(values.items()) for slot, values in stepper.belief(memory).items() if values}
-        header = {"format_version": SESSION_VERSION, "own_ontology": self._own_ontology}
+        header: dict[str, Any] = {"format_version": SESSION_VERSION, "own_ontology": self._own_ontology}
+        header |= {"now": str(self.now)} if self.now else {}
         return json.dumps({**header, "belief": belief, **stepper.save(memory)}, separators=(",", ":"))
 
     def _remember(self, memory: Any) -> None:
@@ -83,6 +91,7 @@ class Session:
                 raise ValueError(f"it has format version {content['format_version']!r}; upgrade sim-dst")
             if content["own_ontology"] and not self._own_ontology:
                 raise ValueError("it had an ontology of its own: pass that as ontology= again")
+            self.now = self.now or read_now(content.get("now"))
             belief: Belief = {}
             for slot, entries in content["belief"].items():
                 if not all(0 < probability <= 1.001 for _, probability in entries):
@@ -98,9 +107,11 @@ class Session:
     def _still_possible(self, name: str, entries: list[tuple[str | None, float]]) -> Belief:
         """The ontology may have changed since the session was saved, and lost the slot or some of its values."""
         slot = self.ontology.find_slot(name) or ""
-        held = max(entries, key=lambda entry: entry[1])[0]
-        if held is not None and not self.ontology.find_value(slot, held):
-            self.dropped[name] = held
-            return {}
+        multiple = self.ontology.slots[slot].multiple if slot else False
+        held, _ = decode(dict(entries), multiple)
+        if lost := [value for value in held if not self.ontology.find_value(slot, value)]:
+            self.dropped[name] = lost if multiple else lost[0]
+            if not multiple:
+                return {}
         spelt = [(value and self.ontology.find_value(slot, value), value, p) for value, p in entries]
         return {slot: {now: p for now, before, p in spelt if now or before is None}} if slot else {}

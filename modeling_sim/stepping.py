@@ -1,12 +1,33 @@
 """What tracking needs of either recipe."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from .dialogue import Turn
+from .text import DONTCARE
 
-Belief = dict[str, dict[str | None, float]]  # by slot and value; None is "not set"
+# By slot and value; None is "not set". In a `multiple` slot, each value has a probability of its own.
+Belief = dict[str, dict[str | None, float]]
 WeighedWord = tuple[int, int, float]  # start, end and weight, in the text of the best hypothesis
+
+
+_TIE = 0.999
+
+
+def decode(belief: Mapping[str | None, float], multiple: bool) -> tuple[list[str], float]:
+    """The values that a slot holds, and the probability that it holds just those."""
+    if multiple and belief.get(DONTCARE, 0) <= 0.5:
+        held = [value for value, probability in belief.items() if value and probability > 0.5]
+        return held, math.prod(max(probability, 1 - probability) for value, probability in belief.items() if value)
+    if len(belief) == 1:
+        [(best, probability)] = belief.items()
+    else:
+        # Values can tie, and rounding errors must not choose between them.
+        least = _TIE * max(belief.values(), default=0)
+        best = min((value for value, probability in belief.items() if probability >= least), key=str, default=None)
+        probability = belief.get(best, 0.0)
+    return [best] if best else [], probability
 
 
 class Step(NamedTuple):
@@ -16,6 +37,8 @@ class Step(NamedTuple):
     requests: list[str]
     task: str | None
     detail: Any  # what `Stepper.evidence` needs
+    unclear: Mapping[str, dict[str, Any]] = {}
+    refused: Mapping[str, list[str]] = {}
 
 
 class Stepper(Protocol):
@@ -30,11 +53,11 @@ class Stepper(Protocol):
 
     def step(self, memories: Sequence[Any], turns: Sequence[Any]) -> list[Step]: ...
 
-    def evidence(self, step: Step, slot: str, value: str | None) -> list[WeighedWord]: ...
+    def evidence(self, step: Step, slot: str, values: list[str]) -> list[WeighedWord]: ...
 
     def belief(self, memory: Any) -> Belief: ...
 
-    def assign(self, memory: Any, slot: str, value: str | None) -> Any:
+    def assign(self, memory: Any, slot: str, values: list[str]) -> Any:
         """As if the user had clearly said so."""
 
     def with_belief(self, memory: Any, belief: Belief) -> Any:

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 DONTCARE = "dontcare"
+# Inside the package a slot's value is one string, even when it has several. No label has this character, since
+# reading a label turns it into a blank.
+_VALUE_SEPARATOR = "\x1f"
 
 _UNITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _TEENS = ["ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
@@ -68,6 +72,16 @@ def label_key(label: str) -> str:
     if key.endswith(".0") and key[:-2].removeprefix("-").isdigit():  # a whole number, as spreadsheets write it
         return key[:-2]
     return DONTCARE if key in _DONTCARE_SPELLINGS else key
+
+
+def join_values(values: Iterable[str]) -> str:
+    """Several values as one string, which does not depend on their order."""
+    by_key = {label_key(value): value for value in values}
+    return _VALUE_SEPARATOR.join(by_key[key] for key in sorted(by_key))
+
+
+def split_values(value: str) -> list[str]:
+    return value.split(_VALUE_SEPARATOR) if value else []
 
 
 def name_as_words(name: str) -> str:

@@ -8,14 +8,14 @@ from typing import Any
 from .confidence import calibrator
 from .dialogue import Dialogue, Turn
 from .ontology import Ontology
-from .stepping import Belief, Step, Stepper
+from .stepping import Belief, Step, Stepper, decode
+from .text import DONTCARE
 
 Result = dict[str, Any]
 
 BATCH_SIZE = 64
 _BATCH_NUMBERS = 4_000_000  # bounds a batch's memory, whatever the ontology and the length of turns
 _GROUP_DIALOGUES = 512
-_TIE = 0.999
 
 
 class Tracker:
@@ -63,23 +63,27 @@ class Tracker:
 
     def _result(self, before: dict[str, Any], step: Step, explained: Turn | None) -> Result:
         """Each slot's likeliest value; with the evidence for each change, if the turn is given."""
-        values, confidence, joint = {}, {}, 1.0
-        for slot, belief in self.stepper.belief(step.memory).items():
-            value = _likeliest(belief)
-            certainty = self._confidence(min(belief.get(value, 0.0), 1.0), value is not None)
-            if value is not None:
-                values[slot], confidence[slot] = value, round(certainty, 4)
+        values, state, confidence, joint = {}, {}, {}, 1.0
+        slots = self.ontology.slots
+        for name, belief in self.stepper.belief(step.memory).items():
+            held, probability = decode(belief, slots[name].multiple)
+            certainty = self._confidence(min(probability, 1.0), bool(held))
+            if held:
+                typed = list(map(slots[name].typed, held))
+                state[name] = typed if slots[name].multiple and held != [DONTCARE] else typed[0]
+                values[name], confidence[name] = held, round(certainty, 4)
             joint *= certainty
-        state = {slot: self.ontology.typed(slot, value) for slot, value in values.items()}
-        changed = [slot for slot in self.ontology.slots if before.get(slot) != state.get(slot)]
+        changed = [slot for slot in slots if before.get(slot) != state.get(slot)]
         result: Result = {"state": state, "changed": changed, "requests": step.requests, "task": step.task}
+        result["unclear"] = {slot: entry for slot, entry in step.unclear.items() if slot not in changed}
+        result["refused"] = {slot: list(map(slots[slot].typed, own)) for slot, own in step.refused.items()}
         result |= {"confidence": confidence, "joint_confidence": round(joint, 4)}
         if explained:
-            result["evidence"] = {slot: self._evidence(explained, step, slot, values.get(slot)) for slot in changed}
+            result["evidence"] = {slot: self._evidence(explained, step, slot, values.get(slot, [])) for slot in changed}
         return result
 
-    def _evidence(self, turn: Turn, step: Step, slot: str, value: str | None) -> list[Result]:
-        text, words = turn.hypotheses()[0][0], self.stepper.evidence(step, slot, value)
+    def _evidence(self, turn: Turn, step: Step, slot: str, values: list[str]) -> list[Result]:
+        text, words = turn.hypotheses()[0][0], self.stepper.evidence(step, slot, values)
         top = max((weight for _, _, weight in words), default=0)
         return [
             {"text": text[start:end], "start": start, "end": end, "weight": round(weight, 4)}
@@ -124,12 +128,6 @@ class Tracker:
             batch.append(index)
             widest = max(widest, numbers)
         yield batch
-
-
-def _likeliest(belief: dict[str | None, float]) -> str | None:
-    """Values can tie, as two names do of which one shared word was said. Rounding errors must not choose."""
-    least = _TIE * max(belief.values(), default=0)
-    return min((value for value, probability in belief.items() if probability >= least), key=str, default=None)
 
 
 def by_ontology(dialogues: Sequence[Dialogue], run: Callable[[Any, list[Any]], Iterable[Any]]) -> list[Any]:

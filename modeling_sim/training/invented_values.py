@@ -4,7 +4,7 @@ import random
 import string
 from collections.abc import Sequence
 
-from ..ontology import Slot
+from ..slot import Slot
 
 _COUNT = 60
 _CODE_PATTERNS = ("AA9999", "99999", "AAA-999", "99aa-99aa", "A9A9A9", "9999-9999")

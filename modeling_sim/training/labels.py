@@ -8,9 +8,10 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from ..dialogue import Dialogue, Turn, describe, read_label, read_list, read_turn, refuse_misspelt_keys
+from ..dialogue import Dialogue, Turn, describe, read_label, read_list, read_now, read_turn, refuse_misspelt_keys
 from ..ontology import Ontology
-from ..text import DONTCARE, label_key
+from ..slot import Slot
+from ..text import DONTCARE, join_values, label_key, split_values
 
 INPUTS = {"transcript": "transcripts", "top": "top ASR hypothesis", "nbest": "ASR N-best list"}
 _FEWEST_FOR_TEXT = 5  # dialogues that set a slot; fewer cannot show whether its values recur
@@ -25,14 +26,15 @@ def read_labelled(records: Iterable[tuple[str, Any]]) -> list[Dialogue]:
         try:
             if not isinstance(record, Mapping):
                 raise ValueError(f"a dialogue must be an object, not {describe(record)}")
-            refuse_misspelt_keys(record, ("turns", "ontology"))
+            refuse_misspelt_keys(record, ("turns", "ontology", "now"))
+            now = read_now(record.get("now"))
             own = record.get("ontology")
             ontology = None if own is None else read_ontology(own if isinstance(own, str) else json.dumps(own))
             for number, entry in enumerate(read_list(record.get("turns"), "'turns'"), 1):
                 place = f"{start}: turn {number}"
                 if isinstance(entry, Mapping):
                     place = entry.get("@place", place)
-                turns.append(read_turn(entry, labels=True)._replace(place=place))
+                turns.append(read_turn(entry, labels=True, now=now)._replace(place=place))
                 if turns[-1].state is None:
                     raise ValueError("no 'state': give the whole goal after the turn, or {} for none")
             if not turns:
@@ -46,15 +48,19 @@ def read_labelled(records: Iterable[tuple[str, Any]]) -> list[Dialogue]:
 
 def as_record(dialogue: Dialogue) -> dict[str, Any]:
     """The JSON Lines shape, without empty optional fields."""
-    turns = []
+    turns, now = [], dialogue.turns[0].now
     for turn in dialogue.turns:
         fields = {
             "system": turn.system or None,
             "system_acts": [{k: v for k, v in act._asdict().items() if v} for act in turn.system_acts] or None,
             "user": turn.user,
             "asr": [hypothesis._asdict() for hypothesis in turn.asr] or None,
-            "state": turn.state,
-            "informs": turn.informs,
+            "candidates": [proposal._asdict() for proposal in turn.proposals] or None,
+            "now": turn.now.isoformat() if turn.now and turn.now != now else None,
+            "state": _as_goal(turn.state),
+            "informs": _as_goal(turn.informs),
+            "refused": None if turn.refused is None else {s: split_values(v) for s, v in turn.refused.items()},
+            "unclear": turn.unclear,
             "requests": list(turn.requests),
             "task": turn.task,
             "spans": None if turn.spans is None else [span._asdict() for span in turn.spans],
@@ -63,7 +69,16 @@ def as_record(dialogue: Dialogue) -> dict[str, Any]:
         }
         turns.append({name: value for name, value in fields.items() if value is not None})
     own = {"ontology": dialogue.ontology.to_dict()} if dialogue.ontology else {}
-    return {"id": dialogue.id, "turns": turns, **own}
+    return {"id": dialogue.id, **({"now": now.isoformat()} if now else {}), "turns": turns, **own}
+
+
+def _as_goal(goal: dict[str, str] | None) -> dict[str, Any] | None:
+    return goal and {slot: value if len(values := split_values(value)) < 2 else values for slot, value in goal.items()}
+
+
+def single_goals(goal: Mapping[str, str] | None) -> list[tuple[str, str]]:
+    """Slot and value, with a pair for each value of a slot that has several."""
+    return [(slot, value) for slot, values in (goal or {}).items() for value in split_values(values)]
 
 
 def map_turns(dialogues: list[Dialogue], change: Callable[[Turn], Turn]) -> list[Dialogue]:
@@ -90,20 +105,20 @@ def derive_ontology(dialogues: list[Dialogue], base: Ontology | None = None, lis
     spellings = {label_key(slot): slot for slot in base.slots} if base else {}
     for dialogue in dialogues:
         goals: dict[tuple[str, str], tuple[str, str]] = {}
-        for slot, value in (goal for turn in dialogue.turns for goal in (turn.state or {}).items()):
+        for slot, value in (goal for turn in dialogue.turns for goal in single_goals(turn.state)):
             goals.setdefault((label_key(slot), label_key(value)), (slot, value))
         for slot, value in goals.values():
             labels.setdefault(spellings.setdefault(label_key(slot), slot), []).append(value)
     if not labels:
         raise ValueError(f"{turns[0].place}: no turn here or below has a goal in its 'state'")
+    several = {label_key(s) for turn in turns for s, value in (turn.state or {}).items() if split_values(value)[1:]}
     content: dict[str, Any] = {"informable": {}, "requestable": []}
     if base and labels.keys() <= base.slots.keys():
         content = base.to_dict()
     for slot, values in labels.items():
         known = content["informable"].get(slot)
         if known is None:
-            is_text = not lists_only and _mostly_unique(values)
-            content["informable"][slot] = {"type": "text"} if is_text else list(dict.fromkeys(values))
+            content["informable"][slot] = _derive_slot(values, label_key(slot) in several, lists_only)
         elif base and not base.slots[slot].open and not base.slots[slot].type:
             (known["values"] if isinstance(known, dict) else known).extend(dict.fromkeys(values))
     content["requestable"] = [*content["requestable"], *dict.fromkeys(r for turn in turns for r in turn.requests)]
@@ -111,6 +126,16 @@ def derive_ontology(dialogues: list[Dialogue], base: Ontology | None = None, lis
     if not _mostly_unique(tasks):  # else the field holds something of the user's own, such as a ticket's number
         content["tasks"] = dict.fromkeys(tasks, "") | content.get("tasks", {})
     return Ontology(content)
+
+
+def _derive_slot(values: list[str], multiple: bool, lists_only: bool) -> Any:
+    slot = Slot("", list(dict.fromkeys(values)), multiple=multiple)
+    given = [value for value in slot.values if label_key(value) != DONTCARE]
+    if not lists_only and given and all(map(Slot("", type="date").unlisted, given)):
+        slot.type = "date"  # a list of dates would be out of date at once
+    elif not lists_only and _mostly_unique(values):
+        slot.type = "time" if all(map(Slot("", type="time").unlisted, given)) else "text"
+    return slot.definition()
 
 
 def _mostly_unique(values: list[str]) -> bool:
@@ -130,11 +155,17 @@ def conform(dialogues: list[Dialogue], default: Ontology, strict: bool) -> list[
             slot = spelt(ontology, "slot", name)
             yield slot, spelt(ontology, "value", slot, value)
 
+    def refusals(refused: dict[str, str], ontology: Ontology) -> dict[str, str]:
+        pairs = list(goals(single_goals(refused), ontology))
+        return {slot: join_values(value for own, value in pairs if own == slot) for slot, _ in pairs}
+
     def respell(turn: Turn, ontology: Ontology) -> Turn:
         try:
             return turn._replace(
                 state=None if turn.state is None else dict(goals(turn.state.items(), ontology)),
                 informs=None if turn.informs is None else dict(goals(turn.informs.items(), ontology)),
+                refused=None if turn.refused is None else refusals(turn.refused, ontology),
+                unclear=turn.unclear and {spelt(ontology, "slot", name): text for name, text in turn.unclear.items()},
                 also=tuple(goals(turn.also, ontology)),
                 requests=tuple(dict.fromkeys(spelt(ontology, "request", name) for name in turn.requests)),
                 task=spelt(ontology, "task", turn.task) if turn.task and ontology.tasks else None,
@@ -143,6 +174,10 @@ def conform(dialogues: list[Dialogue], default: Ontology, strict: bool) -> list[
             raise ValueError(f"{turn.place}: {error}") from None
 
     return [d._replace(turns=[respell(turn, d.ontology or default) for turn in d.turns]) for d in dialogues]
+
+
+def require_now(dialogues: list[Dialogue], default: Ontology) -> None:
+    """A label such as 2027-01-03 for "tomorrow" cannot be scored, or learned, against the clock."""
 
 
 def with_tasks(turns: list[Turn], ontology: Ontology) -> list[Turn]:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..confidence import platt
-from ..dialogue import Dialogue, Turn, read_label
+from ..dialogue import Dialogue, Turn, read_values
 from ..ontology import Ontology
 from ..text import label_key
 from ..tracking import Result
-from .labels import all_turns, changes
+from .labels import all_turns, changes, single_goals
 
 MEASURES = ("joint_goal", "turn_request", "turn_inform")
+SURE = 0.8  # the joint confidence from which a turn counts as sure
 
 
 class Outcomes:
@@ -43,7 +44,10 @@ class Outcomes:
             ),
         }
         tasks = [turn.task == result.get("task") for turn, result in zip(turns, flat, strict=True) if turn.task]
-        self.task_accuracy = float(np.mean(tasks)) if tasks else None
+        self.task_accuracy = _mean(tasks)
+        pairs = list(zip(turns, flat, strict=True))
+        self._refusals = [_same_refusals(t.refused, r.get("refused", {})) for t, r in pairs if t.refused is not None]
+        self._unclear = [t.unclear.keys() == r.get("unclear", {}).keys() for t, r in pairs if t.unclear is not None]
         self.slot_right = {slot: np.array([g.get(slot) == p.get(slot) for g, p in states]) for slot in self.slots}
 
     def scores(self) -> dict[str, Any]:
@@ -56,6 +60,11 @@ class Outcomes:
             **{measure: float(right.mean()) for measure, right in self.right.items()},
             "task_accuracy": self.task_accuracy,
             "slot_accuracy": {slot: float(right.mean()) for slot, right in self.slot_right.items()},
+            "slot_f1": self._slot_f1(),
+            "refused_accuracy": _mean(self._refusals),
+            "unclear_accuracy": _mean(self._unclear),
+            "sure_share": _mean(self.confidence >= SURE),
+            "sure_joint_goal": _mean(self.right["joint_goal"][self.confidence >= SURE]),
             "calibration_error": calibration_error(self.confidence, self.right["joint_goal"]) if whole else None,
             "turns": len(self.gold),
             "dialogues": len(self.dialogues),
@@ -71,15 +80,33 @@ class Outcomes:
         low, high = np.percentile([hits[draw].sum() / sizes[draw].sum() for draw in draws], [2.5, 97.5])
         return float(low), float(high)
 
+    def _slot_f1(self) -> dict[str, float]:
+        """Over the values that each turn's state holds. A slot that is never set, and never predicted, has none."""
+        shared, total = Counter[str](), Counter[str]()
+        for states in zip(self.gold, self.predicted, strict=True):
+            gold, predicted = ({(s, label_key(value)) for s, value in single_goals(state)} for state in states)
+            shared.update(slot for slot, _ in gold & predicted)
+            total.update(slot for slot, _ in (*gold, *predicted))
+        return {slot: 2 * shared[slot] / total[slot] for slot in self.slots if total[slot]}
+
     def _scored(self, state: dict[str, str]) -> dict[str, str]:
         return {slot: value for slot, value in state.items() if self._is_scored(slot)}
+
+
+def _mean(outcomes: Any) -> float | None:
+    return float(np.mean(outcomes)) if len(outcomes) else None
+
+
+def _same_refusals(gold: dict[str, str], predicted: dict[str, list[Any]]) -> bool:
+    keys = {slot: label_key(read_values(values, slot)) for slot, values in predicted.items()}
+    return keys == {slot: label_key(values) for slot, values in gold.items()}
 
 
 def _as_labelled(state: dict[str, Any], turn: Turn) -> dict[str, str]:
     """A predicted state, with each value that is right, in any accepted spelling or letter case, spelt as the label."""
     gold, spelt = turn.state or {}, {}
     for slot, typed in state.items():
-        value = read_label(typed, slot)
+        value = read_values(typed, slot)
         if slot in gold and value != gold[slot]:
             accepted = [gold[slot], *(other for name, other in turn.also if name == slot)]
             value = gold[slot] if label_key(value) in map(label_key, accepted) else value

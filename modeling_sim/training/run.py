@@ -123,7 +123,7 @@ def _fingerprint(setup: Setup, options: TrainingOptions, accelerator: Accelerato
     for ontology in dict.fromkeys([processor.ontology, *(d.ontology for d in dialogues if d.ontology)]):
         data.update(json.dumps(ontology.to_dict()).encode())
     for dialogue in dialogues:
-        data.update(json.dumps([turn._replace(place="") for turn in dialogue.turns]).encode())
+        data.update(json.dumps([turn._replace(place="") for turn in dialogue.turns], default=str).encode())
     return {
         **asdict(setup.recipe),
         "vectors": hashlib.sha256(processor.lexicon.table.tobytes()).hexdigest(),
