@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .candidates import BELIEF, FITS, OFFERED, SAID, TRACES
+from .candidates import BELIEF, FITS, OFFERED, REFUSED, SAID, TRACES
 from .configuration_sim import SimConfig
 from .layers import GAIN, MASKED, MAX_LOGIT, activate, keep_scale, sum_by
 from .queries import KINDS
@@ -16,21 +16,31 @@ EVIDENCE_FLOOR = 0.005  # weaker odds are dropped, or they would add up over a l
 # An unmentioned value's odds also lose this share of its belief, so that repeating a remark cannot accumulate.
 REPEAT_DISCOUNT = 0.2
 BELIEF_FLOOR = 1e-4  # keeps the belief sparse
+REFUSAL_FLOOR = 0.2  # less likely refusals are dropped, or they would wear a value away
 
 
 class Updated(NamedTuple):
     traces: Tensor  # [C, TRACES]
     topics: Tensor  # [N, Q, topic size + 1]
     odds: Tensor  # [C, 1]: of each candidate, against 1 for keeping the slot as it is
+    refusals: Tensor  # [C, 1] logits: that the turn rules the candidate out
+    unclear: Tensor  # [N, Q] logits
 
 
-def update_belief(belief: Tensor, odds: Tensor, slots: Tensor, queries: Tensor) -> Tensor:
-    """b′ = P(keep) · b + P(candidate), where P(keep) = 1 / (1 + the odds of all the slot's candidates).
+def update_belief(
+    belief: Tensor, odds: Tensor, refusal: Tensor, adds: Tensor, slots: Tensor, queries: Tensor
+) -> tuple[Tensor, Tensor]:
+    """b′ = (P(keep) · b + P(candidate)) · (1 − P(refused)), where P(keep) = 1 / (1 + its own and its rivals' odds).
 
-    `slots` gives each candidate's row of `queries`.
+    A candidate's rivals are all the others of its slot, but values that add up, in a `multiple` slot, are not each
+    other's. `slots` gives each candidate's row of `queries`. Returns b′ and P(candidate).
     """
-    totals = sum_by(slots, odds, queries).index_select(0, slots)
-    return (belief + odds) / (1 + totals)
+    added = odds * adds
+    exclusive, all_added = (
+        sum_by(slots, torch.cat([odds - added, added], 1), queries).index_select(0, slots).split(1, 1)
+    )
+    total = 1 + exclusive + torch.where(adds > 0, odds, all_added)
+    return (belief + odds) / total * (1 - refusal), odds / total
 
 
 class BeliefUpdate(nn.Module):
@@ -44,15 +54,17 @@ class BeliefUpdate(nn.Module):
         self.task = nn.Linear(topic, 1)
         self.context = nn.Linear(2 * (topic + 2), size)
         self.slot_outputs = nn.Linear(size, 3 * small + 2)
+        self.unclear = nn.Linear(size, 1)
         self.features = nn.Linear(2 * TRACES + 4, small, bias=False)
         self.hidden = nn.Linear(small, small)
-        self.score = nn.Linear(small, 1)
+        self.score = nn.Linear(small, 2)
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
         keep_scale(self.slot_outputs)
         self.score.weight.mul_(0.25)  # or the first odds would be enormous
-        self.score.bias.fill_(-6 / GAIN)  # most turns leave most slots as they are
+        for layer in (self.score, self.unclear):
+            layer.bias.fill_(-6 / GAIN)  # most turns leave most slots as they are
 
     def forward(
         self,
@@ -64,6 +76,7 @@ class BeliefUpdate(nn.Module):
         heard: Tensor,
         slots: Tensor,  # [C]: `candidate_query`
         twins: Tensor,  # [C]: `candidate_twin`
+        adds: Tensor,  # [C, 1]: `candidate_adds`
         traces: Tensor,
         topics: Tensor,
     ) -> Updated:
@@ -94,7 +107,7 @@ class BeliefUpdate(nn.Module):
         displaced = sum_by(slots, given, readings).index_select(0, slots).clamp(max=1)
         latest = torch.addcmul(given, traces[:, SAID : OFFERED + 1], 1 - displaced)
         fresh = torch.cat([heard[:, :2].amax(1, keepdim=True), heard[:, 2:]], 1)
-        remembered = torch.cat([latest, torch.maximum(traces[:, FITS:] * traces.new_tensor(_FADING), fresh)], 1)
+        remembered = torch.cat([latest, torch.maximum(traces[:, FITS:REFUSED] * traces.new_tensor(_FADING), fresh)], 1)
 
         # Which other slots hold, or were offered, the same value: this is how "the same day" finds its day.
         holding = belief + latest[:, 1:] / 2
@@ -102,22 +115,23 @@ class BeliefUpdate(nn.Module):
         others = sum_by(twins, signed, signed).index_select(0, twins) - signed
         holders = others[:, :-1] / others[:, -1:].clamp(min=1)
 
-        known = torch.cat([belief, remembered], 1)
+        refused = traces[:, REFUSED:]
+        known = torch.cat([belief, remembered, refused], 1)
         # The second form of each trace tells a faint one from none.
         features = self.features(GAIN * torch.cat([known, known / (known + 0.05), heard], 1))
         hidden = activate(torch.addcmul(evidence + bias + features + values, gate, values + holders + features))
         # The plain product of what the slot wants and the value is the shortest way from a word to its paraphrase.
-        logits = GAIN * self.score(hidden + activate(self.hidden(hidden))) + GAIN * (gate * values).mean(
-            1, keepdim=True
-        )
-        odds = logits.clamp(max=MAX_LOGIT).exp()
+        wanted, refusals = (GAIN * self.score(hidden + activate(self.hidden(hidden)))).split(1, 1)
+        odds = (wanted + GAIN * (gate * values).mean(1, keepdim=True)).clamp(max=MAX_LOGIT).exp()
 
-        counted = odds
+        counted, refusal = odds, refusals.sigmoid()
         if not self.training:
             unmentioned = 1 - heard[:, 2:3].sign()
             counted = (odds - EVIDENCE_FLOOR - REPEAT_DISCOUNT * belief * unmentioned).relu()
-        belief = update_belief(belief, counted, slots, readings)
+            refusal = refusal * (refusal > REFUSAL_FLOOR)
+        belief, chosen = update_belief(belief, counted * (1 - refusal), refusal, adds, slots, readings)
         if not self.training:
             belief = belief * (belief > BELIEF_FLOOR)
+        traces = torch.cat([belief, remembered, torch.maximum(refused * (1 - chosen), refusal)], 1)
         topics = torch.cat([topic, active], 1).view(count, queries, -1)
-        return Updated(torch.cat([belief, remembered], 1), topics, odds)
+        return Updated(traces, topics, odds, refusals, GAIN * self.unclear(slot_states).view(count, queries))

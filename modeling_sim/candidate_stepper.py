@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .candidates import BELIEF, TRACES, Candidates, Memory
+from .candidates import BELIEF, REFUSED, TRACES, Candidates, Memory
 from .dialogue import Turn
 from .featurizer import TurnFeatures
 from .inputs import Situation, collate_candidates, collate_turns
-from .mentions import UNSET, Candidate, propose_spans
+from .mentions import NEAR, SPECIAL_KEYS, UNSET, WHOLE, Candidate, propose_spans
 from .queries import RELATIONS
 from .stepping import Belief, Step, WeighedWord
 from .text import label_key
@@ -43,11 +43,14 @@ class CandidateStepper:
     def step(self, memories: Sequence[Memory], turns: Sequence[TurnFeatures]) -> list[Step]:
         candidates, inputs = self._candidates, collate_turns(turns)
         states, tag_logits = self._backend.encode(inputs.words)
-        mentions = [turn.mentions for turn in turns]
-        if self._featurizer.open_slots:
-            tags = 0.5 + np.tanh(tag_logits / 2) / 2  # the sigmoid, in a form that cannot overflow
-            spans = (propose_spans(turn.passages, own) for turn, own in zip(turns, tags, strict=True))
-            mentions = list(map(self._featurizer.with_proposals, turns, spans))
+        tags = 0.5 + np.tanh(tag_logits / 2) / 2  # the sigmoid, in a form that cannot overflow
+        featurizer = self._featurizer
+        mentions = [
+            featurizer.with_proposals(
+                turn, propose_spans(turn.passages, own) if featurizer.open_slots else {}, memory.mentioned
+            )
+            for turn, own, memory in zip(turns, tags, memories, strict=True)
+        ]
         situations = [
             Situation(turn, own, candidates, candidates.with_mentions(memory, own))
             for turn, own, memory in zip(turns, mentions, memories, strict=True)
@@ -65,7 +68,10 @@ class CandidateStepper:
             asked = zip(self._ontology.requestable, self._queries.request_rows, strict=True)
             requests = [name for name, query in asked if logits[query] > 0]
             detail = Detail(situation, outputs.roles[first_link:], outputs.attention[row])
-            steps.append(Step(candidates.forget(memory), requests, self._task(memory), detail))
+            unclear = self._unclear(situation.turn, outputs.unclear[row], tags[row])
+            steps.append(
+                Step(candidates.forget(memory), requests, self._task(memory), detail, unclear, self._refused(memory))
+            )
             first_candidate = end
             first_link += sum(len(mention.candidates) for mention in situation.mentions)
         return steps
@@ -99,6 +105,10 @@ class CandidateStepper:
         memory = self._knowing(memory, [(s, v) for s in held for v in values if label_key(v) not in held[s]])
         rows = enumerate(memory.mentioned, len(self._candidates.standing))
         memory.traces[[row for row, (_, key) in rows if key in replaced]] = 0
+        wanted = {self._candidate(slot, value) for value in values}
+        memory.traces[
+            [row for candidate, row in self._candidates.rows_of(memory).items() if candidate in wanted], REFUSED
+        ] = 0
         return self.with_belief(memory, {slot: dict.fromkeys(values or [None], 1.0)})
 
     def with_belief(self, memory: Memory, belief: Belief) -> Memory:
@@ -153,6 +163,30 @@ class CandidateStepper:
 
     def _candidate(self, slot: str, value: str | None) -> Candidate:
         return Candidate(self._featurizer.slot_rows[slot], label_key(value) if value else UNSET)
+
+    def _refused(self, memory: Memory) -> dict[str, list[str]]:
+        refused: dict[str, list[str]] = {}
+        for slot, value, _ in self._candidates.traced(memory, REFUSED, 0.5):
+            if value not in SPECIAL_KEYS and self._ontology.slots[slot].type != "boolean":
+                refused.setdefault(slot, []).append(value)
+        return refused
+
+    def _unclear(self, turn: TurnFeatures, logits: np.ndarray, tags: np.ndarray) -> dict[str, dict[str, Any]]:
+        """The words are those that misfit the slot, or else the likeliest value that is no other slot's, or else all."""
+        unclear, best = {}, turn.passages[0]
+        for row in (logits[: len(self._featurizer.slots)] > 0).nonzero()[0].tolist() if best.offsets else ():
+            slot = self._featurizer.slots[row]
+            misfits = [misfit for misfit in turn.misfits if misfit.slot == row and misfit.mention.passage is best]
+            if misfits:
+                mention, _, fitting = max(misfits, key=lambda misfit: misfit.mention.end - misfit.mention.start)
+                text = mention.text
+            else:
+                named = {(m.start, m.end) for m in turn.mentions if m.kind in (WHOLE, NEAR)}
+                spans = {span: p for span, p in propose_spans([best], tags).items() if span not in named}
+                start, end = best.characters(*max(spans, key=spans.__getitem__, default=(best.first, best.end)))
+                text, fitting = best.text[start:end], ()
+            unclear[slot] = {"text": text, "candidates": [self._ontology.listed(slot, key) for _, key in fitting]}
+        return unclear
 
     def _task(self, memory: Memory) -> str | None:
         if not self._ontology.tasks:

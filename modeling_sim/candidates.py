@@ -15,7 +15,8 @@ BELIEF = 0  # the probability that the slot holds it
 SAID, OFFERED = 1, 2  # that it is the last value that the user, or the system, gave for this slot
 FITS = 3  # that it was mentioned in a way that suits this slot, in whichever task
 USER_RECENCY, SYSTEM_RECENCY = 4, 5  # 1 when just mentioned, then fading
-TRACES = 6
+REFUSED = 6  # that the user has ruled it out, and not asked for it since
+TRACES = 7
 
 # The columns that follow a value's vector.
 IS_UNSET, IS_DONTCARE, IS_STANDING, IS_LISTED, IS_TRUE, IS_FALSE = range(6)
@@ -25,7 +26,8 @@ _UNLISTED_ROW, _LISTED_ROW = range(2)
 
 MAX_REMEMBERED_VALUES = 32
 _FORGOTTEN = 1e-3
-_WORTH = np.array([8, 1, 1, 1, 1, 1], np.float32)  # of each trace, when values must be forgotten
+_ROUNDING = 0.05
+_WORTH = np.array([8, 1, 1, 1, 1, 1, 4], np.float32)  # of each trace, when values must be forgotten
 
 
 class Memory(NamedTuple):
@@ -51,8 +53,14 @@ class Candidates:
         for candidate, row in self.rows.items():
             self._first_rows.setdefault(candidate.key, row)
         keys = {key: number for number, key in enumerate(self._first_rows, _LISTED_ROW + 1)}
-        self._columns = [(slot, self._first_rows[key], keys[key]) for slot, key in self.standing]
-        self._standing_columns = np.array(self._columns, np.int64)
+        self._multiple = [slot.multiple for slot in self.ontology.slots.values()]
+        self._standing_columns = np.array(
+            [
+                (s, self._first_rows[key], keys[key], self._multiple[s] and key not in SPECIAL_KEYS)
+                for s, key in self.standing
+            ],
+            np.int64,
+        )
 
         flags = np.zeros((len(keys) + 2, VALUE_FLAGS), np.float32)
         flags[_LISTED_ROW:, IS_LISTED] = flags[_LISTED_ROW + 1 :, IS_STANDING] = 1
@@ -74,13 +82,16 @@ class Candidates:
         self.start = Memory({}, traces, np.zeros((len(featurizer.queries), topic_size + 1), np.float32))
 
     def columns(self, mentioned: Iterable[Candidate]) -> np.ndarray:
-        """[candidates, 3]: its slot, the first candidate that has the same value, and its row of `value_vectors`."""
+        """[candidates, 4]: its slot, the first candidate that has the same value, its row of `value_vectors`, and
+        whether its slot can hold other values beside it."""
         first_rows: dict[str, int] = {}
         listed, slots = self.ontology.listed, self.featurizer.slots
         columns = []
         for row, (slot, key) in enumerate(mentioned, len(self.standing)):
             first = self._first_rows.get(key) or first_rows.setdefault(key, row)
-            columns.append((slot, first, _LISTED_ROW if listed(slots[slot], key) else _UNLISTED_ROW))
+            columns.append(
+                (slot, first, _LISTED_ROW if listed(slots[slot], key) else _UNLISTED_ROW, self._multiple[slot])
+            )
         return np.concatenate([self._standing_columns, columns]) if columns else self._standing_columns
 
     def with_mentions(self, memory: Memory, mentions: Iterable[Mention]) -> Memory:
@@ -88,7 +99,7 @@ class Candidates:
         mentioned = dict(memory.mentioned)
         typed: dict[Candidate, str] = {}
         for mention in mentions:
-            text = mention.text
+            text = mention.values[0] if mention.values else mention.text
             for candidate in mention.candidates:
                 if candidate not in self.standing:
                     listed = self.ontology.listed(self.featurizer.slots[candidate.slot], candidate.key)
@@ -130,6 +141,10 @@ class Candidates:
         belief: Belief = {slot: {} for slot in self.featurizer.slots}
         for slot, value, probability in self.traced(memory, BELIEF):
             belief[slot][value or None] = probability
+        for values, multiple in zip(belief.values(), self._multiple, strict=True):
+            # What a refusal has taken from a value goes to "not set".
+            if not multiple and (rest := 1 - sum(values.values())) > _ROUNDING:
+                values[None] = values.get(None, 0.0) + rest
         return belief
 
     def traced(self, memory: Memory, trace: int, least: float = 0.0) -> Iterator[tuple[str, str, float]]:

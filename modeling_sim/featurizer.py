@@ -1,6 +1,6 @@
 """Reads a turn against one ontology: its words, how each relates to each query, and the listed values it mentions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from .mentions import (
     INSIDE,
     MAX_STANDING_VALUES,
     NEAR,
+    PARSED,
     PART,
     PROPOSED,
     SYSTEM,
@@ -23,22 +24,33 @@ from .mentions import (
     WHOLE,
     Candidate,
     Mention,
+    Misfit,
     Passage,
+    without_ambiguous,
 )
 from .ontology import MAX_SLOTS, Ontology
-from .queries import IS_NAME, IS_VALUE, RELATIONS, Queries
-from .slot import MAX_NAME_CHARACTERS
+from .paraphrases import Paraphrases
+from .parsed_mentions import ParsedMentions, in_context
+from .queries import IS_MISFIT, IS_NAME, IS_VALUE, LIKE_VALUES, RELATIONS, SHAPED_AS_EXAMPLE, Queries, word_weight
+from .slot import MAX_NAME_CHARACTERS, NUMERIC_TYPES
 from .text import WORD, label_key, matching_form, matching_words, name_as_words, plain_form, plain_words
 
 # The columns that follow a word's vector. The first three are the sides USER, SYSTEM and ACT; a gap has none.
-CAPITALIZED, ALL_CAPITALS, HAS_DIGIT, IS_MARK, IS_RARE, JOINED, IN_VALUE, IN_NAME = range(3, 11)
-WORD_FLAGS = 11
+CAPITALIZED, ALL_CAPITALS, HAS_DIGIT, IS_MARK, IS_RARE, LIKE_OPEN_VALUE, SHAPED_AS_OPEN_VALUE = range(3, 10)
+JOINED, IN_VALUE, IN_NAME, IN_QUESTION, IN_NUMBER, IN_DATE, IN_TIME, IN_CONTACT = range(10, 18)
+WORD_FLAGS = 18
+_TYPE_FLAGS = {"date": IN_DATE, "time": IN_TIME, "email": IN_CONTACT, "phone": IN_CONTACT}
+_TYPE_FLAGS |= dict.fromkeys(NUMERIC_TYPES, IN_NUMBER)
+# What a turn as a whole says of a query: the greatest of each relation in the user's words, the system's, and the
+# system's question; how like it the user's words and the question are, and their leads; and the recogniser's doubt.
+PEAK_FEATURES = 3 * RELATIONS + 4 + 1
 
 MAX_QUERY_WORDS = 20_000_000
 MAX_LINKS = 1_000_000
 _CACHED_RELATIONS = 2_000_000  # words times queries
 _NEW_WORDS_AT_ONCE = 256
 _MAX_COMPARED_VALUES = 1_000  # a longer list is a catalogue of names, which only their spelling identifies
+_MAX_SHARED_VALUES = 50
 _ALIKE_VALUES = 2
 _ALIKE_COSINE = 0.42
 _SHORTEST_ALIKE = 3  # shorter words, such as "I" and "no", are all alike
@@ -51,6 +63,7 @@ _YES_AND_NO = {"yes", "no", "true", "false"}
 class Word(NamedTuple):
     inputs: bytes  # float32 [vector size + WORD_FLAGS]; bytes, because joining them is fast
     relations: bytes  # float32 [queries, RELATIONS]
+    meaning: bytes  # float32 [vector size]: its direction, shorter if the word says little
     form: str
     as_value: Reading | None
     as_name: Reading | None
@@ -65,9 +78,10 @@ class TurnFeatures(NamedTuple):
     words: np.ndarray  # [positions, vector size + WORD_FLAGS]
     relations: np.ndarray  # [positions, queries, RELATIONS]
     weights: np.ndarray  # [positions]: that of the word's passage
-    system_start: int  # the gap after the user's last word
-    doubt: float  # the probability that an N-best list leaves to other hypotheses
+    peaks: np.ndarray  # [queries, PEAK_FEATURES]
+    paraphrases: np.ndarray  # [standing candidates, PARAPHRASE_FEATURES]
     mentions: list[Mention]
+    misfits: list[Misfit]
 
 
 class Featurizer:
@@ -80,6 +94,7 @@ class Featurizer:
             config.match_features,
         )
         self.queries = Queries(ontology, lexicon)
+        self._parsed, self._paraphrases = ParsedMentions(ontology), Paraphrases(ontology, lexicon)
         self.slots = list(ontology.slots)
         self.slot_rows = {slot: row for row, slot in enumerate(self.slots)}
         self.open_slots = [row for row, slot in enumerate(ontology.slots.values()) if slot.open]
@@ -92,21 +107,20 @@ class Featurizer:
             for name in ontology.spellings(slot.name, value)
             if name.lower() not in _YES_AND_NO or len(slot.values) > MAX_STANDING_VALUES
         ]
-        self._values = NameIndex(((matching_words(name), target) for name, target, _ in names), config.near_matches)
+        listed = ((matching_words(name), target) for name, target, _ in names)
+        self._values = NameIndex(listed, config.near_matches, _MAX_SHARED_VALUES)
         spoken = ((matching_words(name), row) for row, query in enumerate(self.queries.all) for name in query.names)
         self._names = NameIndex(spoken, config.near_matches, max_shared=MAX_SLOTS, min_part=1)
         compared: dict[str, list[Candidate]] = {}
         for name, target, is_compared in names:
-            if (
-                is_compared and len(name) >= _SHORTEST_ALIKE and not any(map(str.isdigit, name))
-            ):  # all numbers are alike
+            # All numbers are alike.
+            if is_compared and len(name) >= _SHORTEST_ALIKE and not any(map(str.isdigit, name)):
                 compared.setdefault(name.lower(), []).append(target)
         self._compared = [compared[name] for name in sorted(compared)]
         self._compared_vectors = lexicon.phrase_vectors([plain_words(name) for name in sorted(compared)])
 
-        self._gap = Word(
-            bytes(4 * (lexicon.size + WORD_FLAGS)), bytes(4 * len(self.queries) * RELATIONS), "", None, None, ()
-        )
+        sizes = (lexicon.size + WORD_FLAGS, len(self.queries) * RELATIONS)
+        self._gap = Word(bytes(4 * sizes[0]), bytes(4 * sizes[1]), lexicon.blank, "", None, None, ())
         self._known: dict[str, Word] = {}
 
     def read(self, turns: Sequence[Turn]) -> list[TurnFeatures]:
@@ -120,10 +134,14 @@ class Featurizer:
         words = self._look_up({match[0] for parts in texts for *_, found in parts for match in found})
         return [self._read_turn(turn, parts, words) for turn, parts in zip(turns, texts, strict=True)]
 
-    def with_proposals(self, turn: TurnFeatures, spans: Mapping[tuple[int, int], float]) -> list[Mention]:
-        """The turn's mentions, and one for each proposed span that an open slot could take as it is typed."""
+    def with_proposals(
+        self, turn: TurnFeatures, spans: Mapping[tuple[int, int], float], remembered: Collection[Candidate]
+    ) -> list[Mention]:
+        """The turn's mentions in their context, and one for each proposed span that an open slot could take as typed."""
+        if not spans:
+            return in_context(turn.mentions, remembered)
         named = {(m.start, m.end, c.slot) for m in turn.mentions if m.kind == WHOLE for c in m.candidates}
-        mentions = list(turn.mentions)
+        mentions = list(in_context(turn.mentions, remembered))
         for (start, end), probability in sorted(spans.items()):
             passage = next(passage for passage in turn.passages if end <= passage.end)
             mention = Mention(passage, start, end, PROPOSED, probability, ())
@@ -150,8 +168,9 @@ class Featurizer:
             )
 
     def _read_turn(self, turn: Turn, parts: list[Any], known: dict[str, Word]) -> TurnFeatures:
-        words, passages, mentions = [self._gap], [], []
+        words, passages, mentions, misfits = [self._gap], [], [], list[Misfit]()
         names: list[tuple[int, int, int, float]] = []
+        typed: list[tuple[str, Mention]] = []
         for text, side, weight, goal, found in parts:
             own = [known[match[0]] for match in found]
             if not own and side != USER:
@@ -163,30 +182,45 @@ class Featurizer:
             if self._matches:
                 names += self._find_names(passage, own)
                 mentions += self._act_mention(passage, *goal) if goal else self._find_values(passage, own)
-
+            if side != ACT:
+                typed += self._parsed.find(passage, turn.now, misfits)
+        mentions = without_ambiguous(mentions, misfits) + [mention for _, mention in typed if mention.candidates]
+        mentions += [self._parsed.proposed(passages[0], proposal) for proposal in turn.proposals]
         _check_links(mentions)
+
         inputs = np.frombuffer(bytearray().join([word.inputs for word in words]), np.float32).reshape(len(words), -1)
         relations = np.frombuffer(bytearray().join([word.relations for word in words]), np.float32)
         relations = relations.reshape(len(words), -1, RELATIONS)
         flags, weights = inputs[:, -WORD_FLAGS:], np.ones(len(words), np.float32)
         for passage in passages:
-            flags[passage.first : passage.end, passage.side] = 1
+            _flag_passage(passage, flags)
             if passage.weight < 1:
                 weights[passage.first : passage.end] = passage.weight
-            for position, (before, word) in enumerate(zip(passage.offsets, passage.offsets[1:]), passage.first + 1):  # noqa: B905
-                if before[1] == word[0] or passage.text[before[1]] == "-":
-                    flags[position, JOINED] = 1
         for start, end, query, share in names:
             flags[start:end, IN_NAME] = 1
             relations[start:end, query, IS_NAME] = share
+        for kind, mention in typed:
+            flags[mention.start : mention.end, _TYPE_FLAGS[kind]] = mention.strength
         for mention in mentions:
             if mention.kind in (WHOLE, NEAR):
                 flags[mention.start : mention.end, IN_VALUE] = 1
-                for slot, _ in mention.candidates:
-                    relations[mention.start : mention.end, slot, IS_VALUE] = 1
-        system_start = max(passage.end for passage in passages if passage.side == USER)
-        doubt = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
-        return TurnFeatures(self, passages, inputs, relations, weights, system_start, doubt, mentions)
+            for slot, _ in mention.candidates if mention.kind in (WHOLE, NEAR, PARSED) else ():
+                relations[mention.start : mention.end, slot, IS_VALUE] = mention.strength
+        for mention, slot, _ in misfits:
+            relations[mention.start : mention.end, slot, IS_MISFIT] = 1
+
+        meanings = self.lexicon.stack([word.meaning for word in words])
+        system_start = max(passage.end for passage in passages if passage.side == USER)  # a gap, so never past the end
+        said, asking = meanings[passages[0].first : passages[0].end], flags[system_start:, IN_QUESTION]
+        sentences = unit_rows(np.array([said.sum(0), asking @ meanings[system_start:]]))
+        peaks = np.empty((len(self.queries), PEAK_FEATURES), np.float32)
+        peaks[:, :RELATIONS] = (relations[:system_start] * weights[:system_start, None, None]).max(0)
+        peaks[:, RELATIONS : 2 * RELATIONS] = relations[system_start:].max(0)
+        peaks[:, 2 * RELATIONS : 3 * RELATIONS] = (relations[system_start:] * asking[:, None, None]).max(0)
+        peaks[:, 3 * RELATIONS : -1] = self.queries.compare(sentences).T
+        peaks[:, -1] = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
+        paraphrases = self._paraphrases.compare(said, sentences[0])
+        return TurnFeatures(self, passages, inputs, relations, weights, peaks, paraphrases, mentions, misfits)
 
     def _find_names(self, passage: Passage, words: list[Word]) -> list[tuple[int, int, int, float]]:
         """Start, end, query, and the share of its name that is there. Whole names come last, to override parts."""
@@ -229,7 +263,11 @@ class Featurizer:
         held = self.ontology.find_value(self.slots[slot], value)
         candidates = tuple(listed) or ((Candidate(slot, label_key(held)),) if held else ())
         start = max(passage.end - len(forms), passage.first)
-        return [Mention(passage, start, passage.end, WHOLE, 1.0, candidates)] if forms and candidates else []
+        return (
+            [Mention(passage, start, passage.end, WHOLE, 1.0, candidates, (held or value,))]
+            if forms and candidates
+            else []
+        )
 
     def _look_up(self, texts: set[str]) -> dict[str, Word]:
         known = self._known  # replaced when full, and never emptied, since other threads may be reading it
@@ -251,8 +289,12 @@ class Featurizer:
         ]  # fmt: skip
         # In single precision, a word's cosines would depend in their last digit on which words were new with it,
         # and a resumed run would drift from an unbroken one.
-        inputs, directions = np.concatenate([vectors, flags], 1), unit_rows(vectors.astype(np.float64))
-        relations, cosines = self.queries.relate(directions), directions.astype(np.float32) @ self._compared_vectors.T
+        directions = unit_rows(vectors.astype(np.float64))
+        relations = self.queries.relate(list(map(plain_form, texts)), directions)
+        of_open_slots = relations[:, self.open_slots].max(1, initial=0)
+        flags[:, [LIKE_OPEN_VALUE, SHAPED_AS_OPEN_VALUE]] = of_open_slots[:, [LIKE_VALUES, SHAPED_AS_EXAMPLE]]
+        inputs, cosines = np.concatenate([vectors, flags], 1), directions.astype(np.float32) @ self._compared_vectors.T
+        meanings = (directions * [[word_weight(text) * text[0].isalpha()] for text in texts]).astype(np.float32)
         alike: list[list[tuple[float, int]]] = [[] for _ in texts]
         for row, column in zip(*np.nonzero(cosines > _ALIKE_COSINE), strict=True):
             if len(texts[row]) >= _SHORTEST_ALIKE:
@@ -264,11 +306,26 @@ class Featurizer:
             as_value = self._values.read(form, means if in_dictionary else None)
             as_name = self._names.read(form, means if in_dictionary else None)
             similar = tuple((candidate, cosine) for cosine, column in nearest for candidate in self._compared[column])
-            yield text, Word(inputs[row].tobytes(), relations[row].tobytes(), form, as_value, as_name, similar)
+            arrays = inputs[row].tobytes(), relations[row].tobytes(), meanings[row].tobytes()
+            yield text, Word(*arrays, form, as_value, as_name, similar)
 
     def _means(self, word: str, direction: np.ndarray, other: str) -> bool:
         cosine = direction @ unit_rows(self.lexicon.stack([self.lexicon.look_up(other)[0]]))[0]
         return cosine > (_ENDING_COSINE if abs(len(word) - len(other)) <= _ENDING_LETTERS else _NEAR_COSINE)
+
+
+def _flag_passage(passage: Passage, flags: np.ndarray) -> None:
+    """Its side, the words that touch the one before, and its questions. A system that asks none may still prompt."""
+    flags[passage.first : passage.end, passage.side] = 1
+    sentence, earlier_end = passage.first, -1
+    for position, (start, end) in enumerate(passage.offsets, passage.first):
+        if earlier_end == start or (earlier_end >= 0 and passage.text[earlier_end] == "-"):
+            flags[position, JOINED] = 1
+        mark, earlier_end = passage.text[start], end
+        if mark == "?" or (position == passage.end - 1 and passage.side != USER and "?" not in passage.text):
+            flags[sentence : position + 1, IN_QUESTION] = 1
+        if mark in ".!?" and passage.text[end : end + 1] == " ":
+            sentence = position + 1
 
 
 def _check_links(mentions: list[Mention]) -> None:

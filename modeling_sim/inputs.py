@@ -10,16 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .candidates import Candidates, Memory
-from .featurizer import TurnFeatures
+from .featurizer import PEAK_FEATURES, TurnFeatures
 from .mentions import ACT, MENTION_KINDS, SIDES, USER, Mention
+from .paraphrases import PARAPHRASE_FEATURES
 from .queries import RELATIONS
 
 # A link sees how the words in and around its mention relate to its slot: offsets from the first and the last word.
 _BEFORE, _AFTER = (-4, -3, -2, -1, 0), (0, 1, 2, 3)
 _MENTION_FEATURES = SIDES + MENTION_KINDS + 3  # then its strength, its passage's weight, and its length
 LINK_FEATURES = (len(_BEFORE) + len(_AFTER)) * RELATIONS + _MENTION_FEATURES
-PEAK_FEATURES = 2 * RELATIONS + 1
-MASS_FEATURES = 2 * MENTION_KINDS + 1 + 2  # the user's and the system's kinds of mention, acts, then `_faint` twice
+_MASSES = 2 * MENTION_KINDS + 1 + 2  # the user's and the system's kinds of mention, acts, then `_faint` twice
+MASS_FEATURES = _MASSES + PARAPHRASE_FEATURES
 _ONE_HOT = np.eye(SIDES + MENTION_KINDS, dtype=np.float32)
 _FROM_LAST_WORD = np.array([0] * len(_BEFORE) + [1] * len(_AFTER))
 _OFFSETS = np.array(_BEFORE + _AFTER)
@@ -40,7 +41,7 @@ class TurnInputs(NamedTuple):
     words: Array  # [N, T, vector size + WORD_FLAGS]
     log_weights: Array  # [N, T]: the log-probability of the word's hypothesis
     relations: Array  # [N, T, Q, RELATIONS]
-    peaks: Array  # [N, Q, PEAK_FEATURES]: the greatest of each relation in the user's and the system's words; doubt
+    peaks: Array  # [N, Q, PEAK_FEATURES]
 
 
 class CandidateInputs(NamedTuple):
@@ -57,13 +58,15 @@ class CandidateInputs(NamedTuple):
     candidate_query: Array  # [C]
     candidate_twin: Array  # [C]: the first candidate of the turn that has the same value
     candidate_value: Array  # [C]: its row among the encoded values
-    candidate_masses: Array  # [C, MASS_FEATURES]: how much of each kind of mention it has
+    candidate_adds: Array  # [C, 1]: 1 if its slot can hold other values beside it
+    candidate_masses: Array  # [C, MASS_FEATURES]: how much of each kind of mention it has, and of a paraphrase
 
 
 class StepOutputs(NamedTuple):
     traces: Array  # [C, TRACES]
     topics: Array  # [N, Q, topic size + 1]
     requests: Array  # [N, Q] logits
+    unclear: Array  # [N, Q] logits
     odds: Array  # [C, 1]
     roles: Array  # [L]
     attention: Array  # [N, heads that read the user, Q, T]
@@ -90,6 +93,9 @@ def ontology_arrays(candidates: Candidates) -> dict[str, np.ndarray]:
 
 
 def collate_turns(turns: Sequence[TurnFeatures]) -> TurnInputs:
+    if len(turns) == 1:
+        [turn] = turns
+        return TurnInputs(turn.words[None], np.log(turn.weights)[None], turn.relations[None], turn.peaks[None])
     length, queries = max(len(turn.words) for turn in turns), max(turn.relations.shape[1] for turn in turns)
     words = np.zeros((len(turns), length, turns[0].words.shape[1]), np.float32)
     weights = np.ones((len(turns), length), np.float32)
@@ -98,9 +104,7 @@ def collate_turns(turns: Sequence[TurnFeatures]) -> TurnInputs:
     for row, turn in enumerate(turns):
         size, own = turn.relations.shape[:2]
         words[row, :size], weights[row, :size], relations[row, :size, :own] = turn.words, turn.weights, turn.relations
-        weighted = turn.relations * turn.weights[:, None, None]
-        user, system = np.maximum.reduceat(weighted, (0, turn.system_start))
-        peaks[row, :own, :RELATIONS], peaks[row, :own, RELATIONS:-1], peaks[row, :own, -1] = user, system, turn.doubt
+        peaks[row, :own] = turn.peaks
     return TurnInputs(words, np.log(weights), relations, peaks)
 
 
@@ -109,13 +113,14 @@ def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> Ca
     _, length, queries, _ = turns.relations.shape
     mentions: list[float] = []
     links: list[int] = []
-    columns, first_candidate, mention_count, link_count = [], 0, 0, 0
+    columns, firsts_of_turns, first_candidate, mention_count, link_count = [], [], 0, 0, 0
     for number, (turn, own, candidates, memory, first_value) in enumerate(situations):
         first_word, first_query = number * length, number * queries
-        columns.append(candidates.columns(memory.mentioned) + (first_query, first_candidate, first_value))
+        columns.append(candidates.columns(memory.mentioned) + (first_query, first_candidate, first_value, 0))
+        firsts_of_turns.append(first_candidate)
         rows, tasks = candidates.rows_of(memory), turn.featurizer.queries.task_numbers
         firsts: dict[tuple[int, ...], int] = {}
-        for passage, start, end, kind, strength, targets in own:
+        for passage, start, end, kind, strength, targets, _ in own:
             mentions += (first_word + start, first_word + end - 1, first_word + passage.first - 1)
             mentions += (first_word + passage.end, passage.side, kind, strength, passage.weight)
             span = firsts.setdefault((start, end), link_count)
@@ -130,7 +135,10 @@ def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> Ca
     links += (mention_count, 0, 0, link_count, link_count, 0)
 
     table = np.array(mentions).reshape(-1, 8)
-    return _as_inputs(table, np.array(links, np.int64).reshape(-1, 6), np.concatenate(columns), turns.relations)
+    inputs = _as_inputs(table, np.array(links, np.int64).reshape(-1, 6), np.concatenate(columns), turns.relations)
+    for first, (turn, *_) in zip(firsts_of_turns, situations, strict=True):
+        inputs.candidate_masses[first : first + len(turn.paraphrases), _MASSES:] = turn.paraphrases
+    return inputs
 
 
 def _as_inputs(table: Array, links: Array, candidates: Array, relations: Array) -> CandidateInputs:
@@ -154,8 +162,8 @@ def _as_inputs(table: Array, links: Array, candidates: Array, relations: Array) 
     mass_column = np.where(side == ACT, 2 * MENTION_KINDS, side * MENTION_KINDS + kind)
     np.add.at(masses, (candidate, mass_column[mention]), (strength * weight)[mention])
     np.minimum(masses, 1, out=masses)
-    masses[:, -2:] = _faint(masses[:, :2])
-    slot, twin, value = candidates.T.copy()
+    masses[:, _MASSES - 2 : _MASSES] = _faint(masses[:, :2])
+    slot, twin, value, adds = candidates.T.copy()
     return CandidateInputs(
         first,
         last,
@@ -170,6 +178,7 @@ def _as_inputs(table: Array, links: Array, candidates: Array, relations: Array) 
         slot,
         twin,
         value,
+        adds.astype(np.float32)[:, None],
         masses,
     )
 

@@ -1,5 +1,6 @@
 """Where a turn may speak of a value."""
 
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,10 @@ from .text import DONTCARE
 
 USER, SYSTEM, ACT = range(3)
 SIDES = 3
-# A listed value is named whole, nearly, in part, inside a longer name, or by a word of like meaning. Any other
-# words are proposed by the tagger.
-WHOLE, NEAR, PART, INSIDE, ALIKE, PROPOSED = range(6)
-MENTION_KINDS = 6
+# A listed value is named whole, nearly, in part, inside a longer name, or by a word of like meaning. Dates,
+# numbers and the like are parsed. Any other words are proposed by the tagger.
+WHOLE, NEAR, PART, INSIDE, ALIKE, PARSED, PROPOSED = range(7)
+MENTION_KINDS = 7
 
 # The tagger gives each word a probability of starting a value, of being within one, and of ending one.
 STARTS, WITHIN, ENDS = range(3)
@@ -49,6 +50,11 @@ class Passage(NamedTuple):
         """Where in `text` the words from position `start` up to `end` are."""
         return self.offsets[start - self.first][0], self.offsets[end - 1 - self.first][1]
 
+    def positions(self, start: int, end: int) -> tuple[int, int]:
+        """The reverse of `characters`."""
+        first = bisect_right(self.offsets, start, key=lambda word: word[1])
+        return self.first + first, self.first + bisect_left(self.offsets, end, key=lambda word: word[0])
+
 
 class Mention(NamedTuple):
     passage: Passage
@@ -57,11 +63,20 @@ class Mention(NamedTuple):
     kind: int
     strength: float  # from 0 to 1: the share of a name, a cosine, or the tagger's probability
     candidates: tuple[Candidate, ...]
+    values: tuple[str, ...] = ()  # where the value is not the text itself: its readings, the candidates' first
 
     @property
     def text(self) -> str:
         start, end = self.passage.characters(self.start, self.end)
         return self.passage.text[start:end]
+
+
+class Misfit(NamedTuple):
+    """Words that are about a slot but give it no value: a number out of range, or a part of several names."""
+
+    mention: Mention
+    slot: int
+    fitting: tuple[Candidate, ...] = ()
 
 
 def propose_spans(passages: list[Passage], tags: np.ndarray) -> dict[tuple[int, int], float]:
@@ -82,3 +97,33 @@ def propose_spans(passages: list[Passage], tags: np.ndarray) -> dict[tuple[int, 
                     ends.append((min(weakest, row[ENDS]), end))
             spans.update({(start, end): probability for probability, end in sorted(ends)[-_CHOICES_OF_END:]})
     return spans
+
+
+def without_ambiguous(mentions: list[Mention], misfits: list[Misfit]) -> list[Mention]:
+    """Words that are part of several names of one slot name none of them, unless more words, or the system, single
+    one out. They are added to `misfits` instead."""
+    parts: dict[tuple[int, int], dict[Candidate, list[Mention]]] = {}
+    for mention in mentions:
+        if mention.kind == PART:
+            [candidate] = mention.candidates
+            parts.setdefault((mention.passage.first, candidate.slot), {}).setdefault(candidate, []).append(mention)
+    if all(len(by_value) < 2 for by_value in parts.values()):
+        return mentions
+    offered = {c for m in mentions if m.kind == WHOLE and m.passage.side != USER for c in m.candidates}
+    kept = [mention for mention in mentions if mention.kind != PART]
+    for (_, slot), by_value in parts.items():
+        by_words: dict[frozenset[str], list[Candidate]] = {}
+        for candidate, own in by_value.items():
+            by_words.setdefault(frozenset(m.passage.forms[m.start - m.passage.first] for m in own), []).append(
+                candidate
+            )
+        for words, fitting in by_words.items():
+            if any(words < more for more in by_words):
+                continue
+            fitting = [candidate for candidate in fitting if candidate in offered] or fitting
+            own = by_value[fitting[0]]
+            if len(fitting) == 1:
+                kept += own
+            elif own[0].passage.side == USER:
+                misfits.append(Misfit(own[0]._replace(end=own[-1].end), slot, tuple(fitting)))
+    return kept

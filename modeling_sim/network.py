@@ -28,10 +28,12 @@ class CandidateNetwork(nn.Module):
         scores = self.scorer.forward(ontology, states, turns, candidates)
         updated = self.update.forward(
             *(ontology.kinds, ontology.task_rows, scores.readings, scores.evidence, scores.values, scores.heard),
-            *(candidates.candidate_query, candidates.candidate_twin, traces, topics),
+            *(candidates.candidate_query, candidates.candidate_twin, candidates.candidate_adds, traces, topics),
         )
         attention = scores.attention[:, :USER_HEADS]
-        return StepOutputs(updated.traces, updated.topics, scores.requests, updated.odds, scores.roles, attention)
+        return StepOutputs(
+            updated.traces, updated.topics, scores.requests, updated.unclear, updated.odds, scores.roles, attention
+        )
 
     def step_flat(self, *tensors: Tensor) -> StepOutputs:
         """`step`, with the fields of its arguments one after another, as STEP_INPUTS names them."""

@@ -39,7 +39,7 @@ class Ontology:
     def __init__(self, content: Any) -> None:
         if not isinstance(content, Mapping):
             raise ValueError(f"an ontology must be an object, not {describe(content)}")
-        _refuse_unknown_keys(content, _KEYS, "an ontology")
+        refuse_unknown_keys(content, _KEYS, "an ontology")
         informable = content.get("informable")
         if not isinstance(informable, Mapping):
             raise ValueError("an ontology needs 'informable': an object from each slot to its list of values")
@@ -62,9 +62,9 @@ class Ontology:
         self.informable = {name: slot.values for name, slot in self.slots.items()}
         self.requestable = list(self._requests.values())
         self.spoken_names: dict[str, str] = {}  # lets training read a slot's name in other words
-        with _within("'aliases'"):
+        with within("'aliases'"):
             self.aliases = self._read_aliases(content.get("aliases") or {})
-        with _within("'slot_aliases'"):
+        with within("'slot_aliases'"):
             self.slot_aliases = self._read_slot_aliases(content.get("slot_aliases") or {})
 
     @classmethod
@@ -75,7 +75,7 @@ class Ontology:
         content = ontology_content(source)
         if not isinstance(source, str | os.PathLike):
             return cls(content)
-        with _within(str(source)):
+        with within(str(source)):
             return cls(content)
 
     def to_dict(self) -> dict[str, Any]:
@@ -152,9 +152,9 @@ class Ontology:
     def _read_slot(self, name: str, entry: Any) -> Slot:
         if not isinstance(entry, Mapping):
             entry = {"values": read_list(entry, f"the values of {name!r}")}
-        _refuse_unknown_keys(entry, _SLOT_KEYS, f"the slot {name!r}")
+        refuse_unknown_keys(entry, _SLOT_KEYS, f"the slot {name!r}")
         kind, is_open = entry.get("type"), entry.get("open", False)
-        with _within(f"the slot {name!r}"):
+        with within(f"the slot {name!r}"):
             if (kind is None) == ("values" not in entry):
                 raise ValueError("it needs either 'values' or a 'type'")
             if kind is not None and kind not in TYPES:
@@ -247,14 +247,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 @contextmanager
-def _within(place: str) -> Iterator[None]:
+def within(place: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
         raise ValueError(f"{place}: {error}") from None
 
 
-def _refuse_unknown_keys(content: Mapping[str, Any], known: tuple[str, ...], owner: str) -> None:
+def refuse_unknown_keys(content: Mapping[str, Any], known: tuple[str, ...], owner: str) -> None:
     for key in content:
         if key not in known:
             meant = get_close_matches(str(key).strip().lower(), known, 1)

@@ -1,21 +1,44 @@
 """An ontology as the model sees it: a query for each slot, request and task, known only by its words."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
 from .lexicon import Lexicon, unit_rows
 from .ontology import Ontology
+from .slot import PARSED_TYPES, Slot
 from .text import name_as_words, plain_words
 
-# How a word of a turn relates to a query. The first four are cosines; the last two are 0 or 1.
-LIKE_NAME, LIKE_DESCRIPTION, LIKE_VALUES, LIKE_THIS_RATHER_THAN_OTHERS, IS_NAME, IS_VALUE = range(6)
-RELATIONS = 6
-KINDS = ("informable", "requestable", "task", "open", "boolean", "listed", "has task")
+# How a word of a turn relates to a query. The first four are cosines; the rest run from 0 to 1.
+LIKE_NAME, LIKE_DESCRIPTION, LIKE_VALUES, LIKE_THIS_RATHER_THAN_OTHERS = range(4)
+IS_NAME, IS_VALUE, IS_MISFIT, SHAPED_AS_EXAMPLE = range(4, 8)
+RELATIONS = 8
+KINDS: tuple[str, ...] = (
+    "informable",
+    "requestable",
+    "task",
+    "open",
+    "boolean",
+    "listed",
+    "has task",
+    "multiple",
+    *PARSED_TYPES,
+)
+KINDS += ("has digits", "capitalized", "several words")  # said of its examples
 
 _DESCRIPTION_WORDS = 24
 _SAMPLED_VALUES = 32
-_SHORT_WORD_WEIGHT = 0.4  # most words of up to three letters, such as "the" and "of", describe nothing
+
+
+def word_weight(word: str) -> float:
+    """Most words of up to three letters, such as "the" and "of", describe nothing."""
+    return 1.0 if len(word) > 3 else 0.4
+
+
+def shape(word: str) -> str:
+    """The same for "4417" and "1234", and for "k9x" and "b2c". A word without digits is its own shape."""
+    return re.sub(r"\d", "9", re.sub(r"[^\W\d]", "a", word)) if any(map(str.isdigit, word)) else word
 
 
 class Query(NamedTuple):
@@ -48,13 +71,18 @@ class Queries:
         ]
         words = [word for phrase in names + descriptions for word in phrase]
         sizes = [len(phrase) for phrase in names + descriptions]
-        weights = np.array([1 if len(word) > 3 else _SHORT_WORD_WEIGHT for word in words], np.float32)
+        weights = np.array(list(map(word_weight, words)), np.float32)
         weights[: sum(map(len, names))] = 1  # but "to" may be all of a name
         self._words = unit_rows(lexicon.stack(lexicon.look_up(word)[0] for word in words)) * weights[:, None]
         self._phrase_starts = np.cumsum([0, *sizes[:-1]])
         self._values = lexicon.phrase_vectors([plain_words(" ".join(query.values)) for query in self.all])
         name_vectors, description_vectors = np.split(unit_rows(np.add.reduceat(self._words, self._phrase_starts)), 2)
         self.vectors = np.concatenate([name_vectors, description_vectors, self._values], 1)
+        self._meanings = unit_rows(name_vectors + description_vectors).T.copy()
+        self._shapes: dict[str, set[int]] = {}
+        for row, slot in enumerate(ontology.slots.values()):
+            for word in plain_words(" ".join(slot.examples[:_SAMPLED_VALUES])):
+                self._shapes.setdefault(shape(word), set()).add(row)
 
         # A slot's rivals for a word are the other slots of its task, and a task's are the other tasks.
         groups = [f"{query.task} {'informable' in query.kinds} {'task' in query.kinds}" for query in self.all]
@@ -66,8 +94,13 @@ class Queries:
     def __len__(self) -> int:
         return len(self.all)
 
-    def relate(self, directions: np.ndarray) -> np.ndarray:
-        """[words, queries, RELATIONS] with the cosines filled in, for word vectors of unit length."""
+    def compare(self, sentences: np.ndarray) -> np.ndarray:
+        """[2 * sentences, queries]: the cosine of each sentence with each query, then its lead over the rivals'."""
+        cosines = sentences @ self._meanings
+        return np.concatenate([cosines, cosines - (cosines @ self._group_means)[:, self._groups]])
+
+    def relate(self, words: list[str], directions: np.ndarray) -> np.ndarray:
+        """[words, queries, RELATIONS], as far as a word alone tells. `directions` are their vectors, of unit length."""
         relations = np.zeros((len(directions), len(self), RELATIONS), np.float32)
         nearest = np.maximum.reduceat(directions @ self._words.T, self._phrase_starts, 1)
         name, description = nearest[:, : len(self)], nearest[:, len(self) :]
@@ -75,7 +108,18 @@ class Queries:
         relations[:, :, LIKE_NAME], relations[:, :, LIKE_DESCRIPTION] = name, description
         relations[:, :, LIKE_VALUES] = directions @ self._values.T
         relations[:, :, LIKE_THIS_RATHER_THAN_OTHERS] = either - (either @ self._group_means)[:, self._groups]
+        for index, word in enumerate(words if self._shapes else ()):
+            if rows := self._shapes.get(shape(word)):
+                relations[index, list(rows), SHAPED_AS_EXAMPLE] = 1
         return relations
+
+
+def _kinds(slot: Slot) -> set[str]:
+    has = {"open": slot.open, "listed": slot.values, "has task": slot.task, "multiple": slot.multiple}
+    examples = sorted(slot.examples or slot.values)[:_SAMPLED_VALUES] if slot.open else []
+    for kind, pattern in (("has digits", r"\d"), ("capitalized", r"\b[A-Z][a-z]"), ("several words", r"\s")):
+        has[kind] = 2 * sum(bool(re.search(pattern, example)) for example in examples) > len(examples)
+    return {"informable", slot.type or "", *(kind for kind, true in has.items() if true)}
 
 
 def _list_queries(ontology: Ontology) -> list[Query]:
@@ -89,8 +133,7 @@ def _list_queries(ontology: Ontology) -> list[Query]:
     requested = {ontology.find_slot(name) or name: None for name in ontology.requestable}
     queries = []
     for name, slot in ontology.slots.items():
-        has = {"open": slot.open, "boolean": slot.type == "boolean", "listed": slot.values, "has task": slot.task}
-        kinds = {"informable", *(kind for kind, true in (has | {"requestable": name in requested}).items() if true)}
+        kinds = _kinds(slot) | ({"requestable"} if name in requested else set())
         values = sorted(slot.values + slot.examples)  # sorted, so that the ontology's order changes nothing
         sample = values[:: len(values) // _SAMPLED_VALUES + 1]
         queries.append(Query(name, names(name, slot.task), slot.description, sample, slot.task, kinds))

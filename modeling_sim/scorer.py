@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from .candidates import VALUE_FLAGS
 from .configuration_sim import SimConfig
-from .featurizer import WORD_FLAGS
-from .inputs import LINK_FEATURES, MASS_FEATURES, PEAK_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
+from .featurizer import PEAK_FEATURES, WORD_FLAGS
+from .inputs import LINK_FEATURES, MASS_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
 from .layers import GAIN, LEAK, MASKED, MAX_LOGIT, activate, keep_scale, sum_by
 from .mentions import SIDES, USER
 from .queries import IS_NAME, IS_VALUE, KINDS, LIKE_DESCRIPTION, LIKE_NAME, LIKE_THIS_RATHER_THAN_OTHERS, RELATIONS
@@ -21,6 +21,7 @@ _AT_VALUES = {IS_VALUE: 3.0, LIKE_DESCRIPTION: 1.0}
 _AT_NAMES = {IS_NAME: 2.0, LIKE_NAME: 2.0, LIKE_THIS_RATHER_THAN_OTHERS: 2.0}
 _HEADS = (_AT_VALUES, _AT_NAMES, _AT_VALUES, _AT_NAMES)
 HEADS, USER_HEADS = len(_HEADS), 2
+_CONTESTS = 4  # in which the queries compete, as for being the one that a question is about
 _KEY_SCALE = 0.5  # keeps attention from sharpening before the keys mean anything
 _UNIT_TO_TYPICAL = 4.0  # scales a vector of unit length to the size of a layer's usual input
 
@@ -50,7 +51,8 @@ class Scorer(nn.Module):
         self.relation_bias = nn.Parameter(torch.empty(RELATIONS, HEADS))
         self.context = nn.Linear(size, 2 * size)
         self.likeness = nn.Linear(HEADS + PEAK_FEATURES, size, bias=False)
-        self.reading = nn.Linear(size, size)
+        self.contests = nn.Linear(size, _CONTESTS)
+        self.reading = nn.Linear(size + _CONTESTS, size)
         self.request = nn.Linear(size, 1)
 
         self.mention = nn.Linear(2 * states, 2 * size)
@@ -78,7 +80,7 @@ class Scorer(nn.Module):
     def forward(
         self, ontology: EncodedOntology, states: Tensor, turns: TurnInputs, candidates: CandidateInputs
     ) -> TurnScores:
-        readings, attention = self._read(ontology.queries, states, turns)
+        readings, attention = self._read(ontology, states, turns)
         requests = GAIN * self.request(readings).squeeze(2)
 
         outputs = self._link(states, readings, candidates)
@@ -91,11 +93,11 @@ class Scorer(nn.Module):
         values = ontology.values.index_select(0, candidates.candidate_value)
         return TurnScores(readings, requests, evidence, values, summed[:, -4:].clamp(max=1), roles[:, 0], attention)
 
-    def _read(self, queries: Tensor, states: Tensor, turns: TurnInputs) -> tuple[Tensor, Tensor]:
+    def _read(self, ontology: EncodedOntology, states: Tensor, turns: TurnInputs) -> tuple[Tensor, Tensor]:
         """Each query attends to the turn, steered by how each word relates to it."""
         count, length, _ = states.shape
-        size = self.reading.in_features
-        wanted, bias, gate = queries.split(size, 2)
+        size = self.reading.out_features
+        wanted, bias, gate = ontology.queries.split(size, 2)
         wanted = _KEY_SCALE * wanted.reshape(wanted.shape[0], -1, HEADS, size // HEADS).transpose(1, 2)
         keys, values = self.keys_and_values(states).view(count, length, 2 * HEADS, -1).transpose(1, 2).split(HEADS, 1)
 
@@ -113,11 +115,15 @@ class Scorer(nn.Module):
         likeness = torch.cat([(attention * steering).sum(3).transpose(1, 2), GAIN * turns.peaks], 2)
         added, gated = self.context(contexts).split(size, 2)
         readings = activate(torch.addcmul(added + bias + self.likeness(likeness), gated, gate))
-        return readings + activate(self.reading(readings)), attention
+
+        is_query = ontology.kinds.amax(2, keepdim=True)  # and not padding
+        odds = (GAIN * self.contests(readings)).clamp(max=MAX_LOGIT).exp() * is_query
+        shares = GAIN * odds / (1 + odds.sum(1, keepdim=True))
+        return readings + activate(self.reading(torch.cat([readings, shares], 2))), attention
 
     def _link(self, states: Tensor, readings: Tensor, candidates: CandidateInputs) -> Tensor:
         """[L, 1 + D]: how well a mention suits a slot, and what it says of the value."""
-        size, words = self.reading.in_features, states.flatten(0, 1)
+        size, words = self.reading.out_features, states.flatten(0, 1)
         ends = torch.cat(
             [words.index_select(0, candidates.mention_first), words.index_select(0, candidates.mention_last)], 1
         )

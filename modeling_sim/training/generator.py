@@ -1,298 +1,336 @@
 """Writes labelled dialogues for any ontology."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..dialogue import Dialogue
+from ..dialogue import Act, Dialogue, Turn
 from ..ontology import Ontology
-from ..text import name_as_words
+from ..text import DONTCARE, name_as_words
+from . import system_templates as system
 from . import templates as say
-from .labels import conform, read_labelled
-from .phrasing import NO, YES, Goal, Phrasing
-
-Record = dict[str, Any]
+from .labels import as_record
+from .ledger import Goal
+from .phrases import Phrases
+from .user_moves import UserMoves
 
 ID_PREFIX = "generated-"
 
+Move = Callable[[], str]
 
-def generate(
-    ontology: Any,
-    dialogues: int,
+
+def generate_dialogues(
+    ontology: Ontology,
+    count: int,
     seed: int | str = 0,
     stray_words: Sequence[str] = (),
     labels: Mapping[str, Sequence[str]] | None = None,
-) -> list[Record]:
-    """`stray_words` stand for all that the templates and the ontology lack; `labels` are values of open slots."""
-    writer = _Writer(Ontology.load(ontology), random.Random(seed), stray_words, labels or {})
-    return [{"id": f"{ID_PREFIX}{number}", "turns": writer.dialogue()} for number in range(dialogues)]
+    phrases: Phrases | None = None,
+) -> list[Dialogue]:
+    """The arguments are those of `Wording`."""
+    writer = Writer(ontology, phrases or Phrases(), random.Random(seed), stray_words, labels)
+    return [Dialogue(f"{ID_PREFIX}{number}", writer.dialogue(ontology)) for number in range(count)]
 
 
-def generate_dialogues(ontology: Ontology, *arguments: Any) -> list[Dialogue]:
-    """What `generate` gives, checked."""
-    return conform(read_labelled(("generated", record) for record in generate(ontology, *arguments)), ontology, True)
+def generate(ontology: Any, count: int, seed: int | str = 0) -> list[dict[str, Any]]:
+    """As records."""
+    return list(map(as_record, generate_dialogues(Ontology.load(ontology), count, seed)))
 
 
-class _Writer(Phrasing):
-    """Each exchange method returns a turn's `system`, `system_acts`, `user`, `informs` and `requests`."""
+class Writer(UserMoves):
+    """Each kind of exchange gives the turn the system's words, and returns the user's."""
 
-    def dialogue(self) -> list[Record]:
-        self.goals = {}
-        tasks = [task for task in self.ontology.tasks if self.slots_of(task)]
-        chosen: list[Any] = self.rng.sample(tasks, min(len(tasks), self.pick([1, 2]))) or [None]
-        return [turn for task in chosen for turn in self.episode(task, last=task == chosen[-1])]
+    def dialogue(self, tracked: Ontology) -> list[Turn]:
+        self.begin(tracked)
+        tasks = [task for task in self.ontology.tasks if self._slots_of(task)]
+        chosen: list[Any] = self.rng.sample(tasks, min(len(tasks), self.pick([1, 1, 2]))) or [None]
+        for task in chosen:
+            self._episode(task, last=task == chosen[-1])
+        return self.ledger.turns
 
-    def slots_of(self, task: str | None) -> list[str]:
-        return [slot for slot in self.all_values if self.ontology.slots[slot].task in (task, None)]
+    def _slots_of(self, task: str | None) -> list[str]:
+        slots = self.ontology.slots.items()
+        return [name for name, slot in slots if slot.task in (task, None) and (slot.values or slot.open or slot.parsed)]
 
-    def episode(self, task: str | None, last: bool) -> list[Record]:
-        self.task, self.dropped = task, {}
-        self.values = {slot: self.all_values[slot] for slot in self.slots_of(task)}
-        exchanges = {self.ask: 28, self.ask_two: 6, self.confirm: 24, self.fail: 12, self.correct: 10}
-        exchanges |= {self.offer: 26, self.chat: 10}
-        if self.booleans():  # only the words around its name tell true from false, which takes many examples
-            exchanges[self.feature] = 50
-        plan = [self.opening, *self.rng.choices(list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 4))]
-        if self.chance(0.1):  # a correction must outlast a system that goes on as before
-            plan = [self.opening, self.correct, *[self.offer] * 3]
-        if task:
-            plan[0] = self.task_opening
-        if last and self.chance(0.4):
-            plan.append(self.closing)
-        turns = []
-        for exchange in plan:
-            turn = {"system": "", "system_acts": [], "informs": {}, "requests": [], **exchange()}
-            informs = turn.pop("informs")
-            self.dropped |= {s: v for s, v in self.state.items() if v not in (informs.get(s, v), "dontcare")}
-            self.goals = {slot: value for slot, value in {**self.goals, **informs}.items() if value}
-            turns.append(
-                {**turn, "user": self.polish(turn["user"]), "state": self.goals, **({"task": task} if task else {})}
-            )
-        return turns
-
-    def task_opening(self) -> Record:
-        """The user names the task, and may give a goal, or ask for one that an earlier task has."""
-        name, description = name_as_words(self.task or ""), self.ontology.tasks[self.task or ""].lower()
-        opener = (
-            self.fill(say.TASK, wish=description)
-            if description and self.chance(0.4)
-            else self.fill(say.INFORM, wish=f"a {name}")
+    def _episode(self, task: str | None, last: bool) -> None:
+        self.task, self.slots = task, self._slots_of(task)
+        if not self.slots:
+            raise ValueError("dialogues cannot be generated for an ontology with no values")
+        self._dropped: list[Goal] = []  # the values that the user has since replaced
+        self._just_given: list[Goal] = []
+        self._waiting: Move | None = None  # the answer to a question that the user has put off
+        exchanges = {self.ask: 28 + 3 * len(self.slots), self.ask_two: 3 + len(self.slots), self.list_options: 8}
+        exchanges |= {self.confirm: 14, self.propose: 12, self.summarize: 5, self.fail: 9, self.revise: 12}
+        exchanges |= {self.offer: 20 if len(self.slots) < 5 else 6, self.chat: 10}
+        plan = self.rng.choices(
+            list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 3 + min(len(self.slots), 9) // 3)
         )
-        system = self.fill(say.SYSTEM_ANYTHING_ELSE) if self.goals else ""
+        if self.chance(0.05):  # a correction must outlast a system that goes on as before
+            plan = [self.revise, *[self.offer] * 3]
+        greets = [self.greeting] * (not self.ledger.turns and self.chance(0.08))
+        for exchange in [*greets, self.opening, *plan, *[self.closing] * (last and self.chance(0.35))]:
+            self.turn.user = self.polish(self.late_answer() if self._waiting else exchange())
+            before, self._just_given = self.held, self.turn.goals
+            self.finish_turn()
+            self._dropped += [goal for goal in before if goal not in self.held and goal[1] != DONTCARE]
+
+    def one_of(self, moves: Mapping[Move, float]) -> str:
+        return self.rng.choices(list(moves), list(moves.values()))[0]()
+
+    def speak(self, text: str) -> None:
+        """A wordy assistant first acknowledges what it has heard, and may add a remark that fills no slot."""
+        parts = [self.fill(system.ACKNOWLEDGE)] if self.chance(0.55) else []
+        if self._just_given and self.chance(0.5):
+            parts.append(
+                self.fill(system.FOUND, wish=self.restate(self._just_given if self.chance(0.7) else self.held))
+            )
+        if self.chance(0.2):
+            parts.append(self.remark())
+        self.turn.system = " ".join([*parts, text])
+
+    def remark(self) -> str:
+        return self.fill(system.REMARK, number=str(self.pick([self.rng.randint(2, 9), self.rng.randint(10, 200)])))
+
+    def greeting(self) -> str:
+        return self.small_talk()
+
+    def opening(self) -> str:
+        """The user names the task, and may give goals, or ask for one that an earlier task has."""
+        earlier = [(slot, values[0]) for slot, values in self.ledger.held.items() if values and slot not in self.slots]
+        if earlier or self.chance(0.25):
+            self.turn.system = self.fill(system.ANYTHING_ELSE if earlier else system.WELCOME)
+        if self.ledger.task is not None:
+            self.ledger.task = self.task
+        openers = self.phrases.openers.get(self.task)
+        if not (self.task or openers):
+            vague = {
+                lambda: self.fill(say.INFORM, wish=f"a {self.pick(say.THINGS)}"): 10,
+                self.request: 3,
+                self.ask_about: 3,
+            }
+            return self.one_of({**vague, self.indifference: 2, lambda: self.addition(self.pick([1, 1, 2, 2, 3])): 82})
+        if not earlier and self.chance(0.25):
+            slots = self.free_slots(self.pick([1, 2, 3]))
+            if any(self.ontology.slots[slot].task for slot in slots) and self.phrases.slots or not self.task:
+                return self.inform(slots)
+        description = self.ontology.tasks.get(self.task or "", "").lower()
+        if openers and self.chance(0.85):
+            parts = [self.pick(openers).rstrip("?.!")]
+        elif description and self.chance(0.5):
+            parts = [self.fill(say.TASK, wish=description).rstrip("?")]
+        else:
+            parts = [self.fill(say.INFORM, wish=f"a {name_as_words(self.task or self.pick(say.THINGS))}").rstrip("?")]
         shared = [
-            (slot, value)
-            for other, value in self.goals.items()
-            for slot in self.values
-            if other not in self.values
-            and self.spoken(slot) == self.spoken(other)
-            and self.ontology.find_value(slot, value)
+            (slot, other, value)
+            for other, value in earlier
+            for slot in self.slots
+            if self._can_share(slot, other, value)
         ]
         if shared and self.chance(0.4):
-            slot, value = self.pick(shared)
-            return {
-                "system": system,
-                "user": f"{opener.rstrip('?')} {self.fill(say.SAME, slot)}",
-                "informs": {slot: value},
-            }
-        goal = {slot: self.new_value(slot) for slot in self.some_slots(self.pick([0, 1, 1, 2]))}
-        user = " ".join([opener.rstrip("?"), *(self.further_goal(slot, value) for slot, value in goal.items())])
-        return {"system": system, "user": user, "informs": goal}
+            slot, other, value = self.pick(shared)
+            self.want(slot, value)
+            is_date = self.ontology.slots[slot].type == "date"
+            parts.append(self.fill(say.SAME_DAY) if is_date else self.fill(say.SAME, other))
+        return " ".join([*parts, *map(self.more, self.free_slots(self.pick([0, 0, 1, 1, 2, 3])))])
 
-    def opening(self) -> Record:
-        system = self.fill(say.SYSTEM_WELCOME) if self.chance(0.3) else ""
-        if self.chance(0.1):
-            return {"system": system, "user": self.fill(say.INFORM, wish=f"a {self.pick(say.THINGS)}")}
-        if self.chance(0.1):
-            return {"system": system, **self.pick([self.small_talk, self.request, self.question, self.indifference])()}
-        return {"system": system, **self.inform(self.some_slots(self.pick([1, 1, 2, 2, 3])), say.INFORM)}
+    def _can_share(self, slot: str, other: str, value: str) -> bool:
+        dates = [own for own in self.ledger.held if self.ontology.slots[own].type == "date" and self.ledger.held[own]]
+        is_the_day = dates == [other] and self.kind(slot) == "date" and self.is_only_one(slot)
+        is_namesake = self.spoken(slot).split()[-1] == self.spoken(other).split()[-1] and not self.is_yes_or_no(slot)
+        return value != DONTCARE and (is_the_day or is_namesake) and bool(self.ontology.find_value(slot, value))
 
-    def ask(self) -> Record:
-        slot = self.pick([slot for slot in self.values if slot not in self.state] or list(self.values))
-        value, acts = self.new_value(slot), [{"act": "request", "slot": slot, "value": None}]
-        asking = self.pick([say.SYSTEM_ASK] * 4 + [say.SYSTEM_ASK_WHETHER, say.SYSTEM_SELECT])
-        question = self.prefaced(self.fill(asking, slot, value, old=self.new_value(slot, value)))
-        is_closed = not self.ontology.slots[slot].open
-        if (
-            is_closed
-            and self.stray_words
-            and self.chance(0.13)
-            and (stray := self.pick(self.stray_words)) not in self.listed
-        ):
-            return {"system": question, "system_acts": acts, "user": self.fill(say.ANSWER, slot, stray)}
-        if value.lower() in YES + NO and self.chance(0.6):
-            question, answer = (
-                self.fill(say.SYSTEM_ASK_FEATURE, slot),
-                say.YES if value.lower() in YES else say.NO_THANKS,
+    def ask(self) -> str:
+        [slot] = self.free_slots(1)
+        is_choice = self.kind(slot) in ("listed", "date", "time", "place") and not self.is_yes_or_no(slot)
+        is_whether = is_choice and self.chance(0.12)
+        self.speak(self.fill(system.ASK_WHETHER, slot, by_user=False) if is_whether else self.question(slot))
+        self.turn.acts.append(Act("request", slot))
+
+        def any_will_do() -> str:
+            self.want(slot, DONTCARE)
+            return self.extend(
+                self.fill(self.pick([say.ANY, say.ANY, say.ANY_NAMED, *[say.NO_PREFERENCE] * 2 * is_whether]), slot)
             )
-            return {"system": question, "system_acts": acts, "user": self.fill(answer), "informs": {slot: value}}
-        roll = self.rng.random()
-        if roll < 0.45:
-            reply: Record = {"user": self.fill(say.ANSWER, slot, value), "informs": {slot: value}}
-        elif roll < 0.75:
-            answers = [say.ANY, say.ANY, say.ANY_NAMED, *[say.NO_PREFERENCE] * 2 * (asking is say.SYSTEM_ASK_WHETHER)]
-            reply = {"user": self.fill(self.pick(answers), slot), "informs": {slot: "dontcare"}}
-        elif roll < 0.87:
-            reply = self.inform([slot] if self.chance(0.6) else self.some_slots(2), say.INFORM)
-        else:
-            reply = self.pick([self.small_talk, self.indifference, self.refusal, self.request])()
-        return {"system": question, "system_acts": acts, **(self.extend(reply) if roll < 0.75 else reply)}
 
-    def booleans(self) -> list[str]:
-        return [slot for slot in self.values if self.ontology.slots[slot].type == "boolean"]
+        def put_off() -> str:
+            if not self.is_yes_or_no(slot) and self.chance(0.6):
+                self._waiting = lambda: self.answer(slot)
+            return self.one_of({self.stall: 3, self.request: 2, self.small_talk: 1, lambda: self.ask_about(slot): 1})
 
-    def feature(self) -> Record:
-        slot, value = self.pick(self.booleans()), self.pick(["true", "false"])
-        if self.chance(0.35):
-            answer = self.fill(say.YES if value == "true" else say.NO_THANKS)
-            return {"system": self.fill(say.SYSTEM_ASK_FEATURE, slot), "user": answer, "informs": {slot: value}}
-        thing = name_as_words(self.task) if self.task and self.chance(0.5) else self.pick(say.THINGS)
-        return {
-            "user": self.fill(say.INFORM, wish=f"a {thing} {self.further_goal(slot, value)}"),
-            "informs": {slot: value},
-        }
+        return self.one_of(
+            {
+                lambda: self.extend(self.answer(slot)): 52,
+                any_will_do: (22 if len(self.slots) < 5 else 10) if is_choice else 2,
+                lambda: self.extend(self.inform([slot])): 7,
+                lambda: self.addition(self.pick([1, 2])): 4,
+                lambda: self.answer_in_vain(slot): 11 if is_choice or self.kind(slot) == "integer" else 3,
+                lambda: self.refuse(slot): 3,
+                lambda: self.fill(say.NO_THANKS): 3 * (self.kind(slot) == "text"),
+                lambda: "": 1,
+                put_off: 11,
+            }
+        )
 
-    def ask_two(self) -> Record:
+    def late_answer(self) -> str:
+        answer, self._waiting = self._waiting or self.stall, None
+        self.turn.system = self.remark() if self.ledger.turns[-1].requests else self.fill(system.PATIENCE)
+        return f"{self.pick(['', '', 'ok', 'ok,', 'right,'])} {answer()}".strip()
+
+    def ask_two(self) -> str:
         """Users often answer for only one of the two."""
-        slots = self.some_slots(2)
+        slots = self.free_slots(2)
         if len(slots) < 2:
             return self.ask()
-        question = self.prefaced(self.fill(say.SYSTEM_ASK_TWO, slots[0], other=self.slot_name(slots[1])))
-        slot = self.pick(slots)
-        replies = [self.inform([slot], say.INFORM), self.inform(slots, say.INFORM), *[self.indifference(slot)] * 2]
-        if not self.state.keys() & slots:
-            replies.append({"user": self.fill(say.ANY), "informs": dict.fromkeys(slots, "dontcare")})
-        acts = [{"act": "request", "slot": asked, "value": None} for asked in slots]
-        return {"system": question, "system_acts": acts, **self.pick(replies)}
-
-    def prefaced(self, question: str) -> str:
-        if self.state and self.chance(0.6):
-            return f"{self.fill(say.SYSTEM_FOUND, wish=self.summary(self.state))} {question}"
-        return question
-
-    def confirm(self) -> Record:
-        slot = self.pick(list(self.values))
-        value = self.new_value(slot)
-        other = self.new_value(slot, value)
-        reply = self.pick(
-            [
-                self.extend({"user": self.fill(say.YES), "informs": {slot: value}}),
-                {"user": self.fill(say.YES), "informs": {slot: value}},
-                {"user": self.fill(say.NO)},
-                {"user": self.fill(say.NO)},  # twice, since real corpora hold almost none
-                {"user": f"{self.fill(say.NO)}, {self.fill(say.ANSWER, slot, other)}", "informs": {slot: other}},
-            ]
-        )
-        acts = [{"act": "confirm", "slot": slot, "value": value}]
-        return {"system": self.fill(say.SYSTEM_CONFIRM, slot, value), "system_acts": acts, **reply}
-
-    def fail(self) -> Record:
-        slot = self.pick(list(self.state or self.values))
-        reply = self.inform([slot], say.CHANGE) if self.chance(0.85) else self.indifference()
-        return {"system": self.fill(say.SYSTEM_FAIL, slot, wish=self.summary(self.state)), **reply}
-
-    def correct(self) -> Record:
-        slot = self.pick(list(self.state if self.state and self.chance(0.8) else self.values))
-        old = self.state[slot] if self.state.get(slot, "dontcare") != "dontcare" else self.new_value(slot)
-        value = self.new_value(slot, old)
-        if slot in self.state and self.chance(0.1):
-            reply = {"user": self.fill(say.CLEAR, slot), "informs": {slot: ""}}
-        elif value.lower() in YES + NO or (slot not in self.state and self.needs_name(slot, value)):
-            reply = self.inform([slot], say.CHANGE)
+        first, second = slots
+        if self.chance(0.5):
+            later = self.question(second)
+            self.speak(
+                f"{self.question(first).rstrip('?')}{self.pick([', and ', '? And '])}{later[0].lower()}{later[1:]}"
+            )
         else:
-            user = self.fill(say.CORRECTION, slot, value, old=old)
-            if self.needs_name(slot, value):
-                user += f" for the {self.slot_name(slot)}"
-            reply = {"user": user, "informs": {slot: value}}
-        return {**(self.offered(self.state) if self.chance(0.5) else {}), **reply}
+            self.speak(self.fill(system.ASK_TWO, first, by_user=False, second=self.slot_name(second, by_user=False)))
+        self.turn.acts += [Act("request", slot) for slot in slots]
 
-    def offer(self) -> Record:
+        def both() -> str:
+            return self.pick([", ", ", ", " and ", " ", ". "]).join(
+                self.answer(slot, bare=self.chance(0.8)) for slot in slots
+            )
+
+        def neither_matters() -> str:
+            self.turn.goals += [(slot, DONTCARE) for slot in slots]
+            return self.fill(say.ANY)
+
+        are_lists = all(self.kind(slot) == "listed" and not self.ledger.held.get(slot) for slot in slots)
+        moves = {both: 8, lambda: self.inform(slots): 2, lambda: self.inform([self.pick(slots)]): 2}
+        return self.one_of(
+            {**moves, lambda: self.indifference(self.pick(slots)): 1 + 2 * are_lists, neither_matters: 2 * are_lists}
+        )
+
+    def choosable(self, count: int) -> list[str]:
+        """Slots for which a system would propose a value."""
+        return [
+            slot
+            for slot in self.free_slots(len(self.slots))
+            if self.kind(slot) in ("listed", "date", "time", "place", "integer", "number")
+            and not self.is_yes_or_no(slot)
+        ][:count]
+
+    def list_options(self) -> str:
+        if not (slots := self.choosable(1)):
+            return self.ask()
+        [slot], options = slots, list[str]()
+        for _ in range(self.pick([2, 2, 3, 3, 4])):
+            options.append(self.new_value(slot, *options))
+        options = sorted(set(options)) if self.ontology.slots[slot].parsed else list(dict.fromkeys(options))
+        *others, last = (self.words_for(slot, value, by_user=False) for value in options)
+        listed = " or ".join(filter(None, [", ".join(others), last]))
+        self.speak(self.fill(system.OPTIONS, slot, by_user=False, options=listed))
+        self.turn.acts.append(Act("request", slot))
+
+        def by_position() -> str:
+            is_first = self.chance(0.5)
+            self.want(slot, options[0 if is_first else -1])
+            return self.fill(say.FIRST if is_first else say.LAST + say.SECOND * (len(options) == 2))
+
+        def any_will_do() -> str:
+            self.want(slot, DONTCARE)
+            return self.fill(say.ANY)
+
+        moves = {
+            lambda: self.extend(self.answer(slot, self.pick(options))): 14,
+            lambda: self.answer(slot): 2,
+            by_position: 3,
+        }
+        return self.one_of({**moves, any_will_do: 2, lambda: self.ask_about(slot): 2, self.request: 1, self.stall: 1})
+
+    def confirm(self) -> str:
+        slot = self.pick(self.slots)
+        value = self.new_value(slot)
+        self.turn.system = self.fill(system.CONFIRM, slot, value, by_user=False)
+        self.turn.acts.append(Act("confirm", slot, value))
+        return self._react([(slot, value)], say.YES, say.NO)
+
+    def propose(self) -> str:
+        if not (slots := self.choosable(self.pick([1, 1, 2]))):
+            return self.confirm()
+        goals = [(slot, self.new_value(slot)) for slot in slots]
+        taken = [goal for goal in self.held if goal[0] == slots[0] and goal[1] != DONTCARE]
+        excuse = self.fill(system.UNAVAILABLE, wish=self.restate(taken)) if taken else ""
+        self.speak(f"{excuse} {self.fill(system.PROPOSE, wish=self.restate(goals))}".strip())
+        return self._react(goals, say.ACCEPT, say.DECLINE)
+
+    def _react(self, goals: list[Goal], yes: list[str], no: list[str]) -> str:
+        slot, value = goals[0]
+
+        def accept() -> str:
+            self.turn.goals += goals
+            return self.extend(self.fill(yes))
+
+        def decline() -> str:
+            self.turn.refusals += goals if len(goals) == 1 and not self.is_yes_or_no(slot) else []
+            return self.fill(no)
+
+        def counter() -> str:
+            other = self.new_value(slot, value)
+            if other == value:
+                return decline()
+            words = self.fill(say.SHORT_ANSWER, slot, self.want(slot, other))
+            return (
+                f"{decline()}, {words}"
+                if self.chance(0.7)
+                else f"{words} {self.pick(['instead', 'actually', ''])}".strip()
+            )
+
+        return self.one_of(
+            {accept: 9, decline: 5, counter: 4 * (len(goals) == 1), self.request: 1, self.stall: 1, lambda: "": 0.4}
+        )
+
+    def summarize(self) -> str:
+        if not self.held:
+            return self.ask()
+        self.turn.system = self.fill(system.SUMMARY, wish=self.restate(self.held))
+        return self.one_of({lambda: self.extend(self.fill(say.YES)): 5, self.correct: 4, self.request: 1})
+
+    def fail(self) -> str:
+        slot = self.pick([slot for slot, _ in self.held] or self.slots)
+        self.turn.system = self.fill(system.FAIL, slot, by_user=False, wish=self.restate(self.held[:3]))
+        return self.extend(self.inform([slot], say.CHANGE) if self.chance(0.85) else self.indifference())
+
+    def revise(self) -> str:
+        if self.chance(0.35):
+            self._present(self.held)
+        elif self.chance(0.6):
+            self.speak(self.question(self.free_slots(1)[0]) if self.chance(0.4) else self.fill(system.ANYTHING_ELSE))
+        return self.correct()
+
+    def offer(self) -> str:
         # What is on offer has values for slots that the user left open; they do not become goals.
-        features = {slot: self.new_value(slot) for slot in self.some_slots(self.pick([0, 1, 2]))}
-        features |= {slot: value for slot, value in self.state.items() if value != "dontcare"}
-        if self.state and self.chance(0.25):  # a system that misheard does not change what the user wants
-            slot = self.pick(list(self.state))
+        features = {slot: self.new_value(slot) for slot in self.choosable(self.pick([0, 1, 2]))} | dict(self.held[:4])
+        if self.held and self.chance(0.25):  # a system that misheard does not change what the user wants
+            slot, _ = self.pick(self.held)
             features[slot] = self.new_value(slot)
         if self.chance(0.75):  # nor does one that lags behind
-            features |= self.dropped
-        replies = [self.request] * 5 + [self.question, self.question, self.small_talk, self.small_talk, self.addition]
-        return {**self.offered(features), **self.pick(replies)()}
+            features |= dict(self._dropped)
+        self._present(list(features.items()))
+        return self.one_of({self.request: 5, self.ask_about: 2, self.small_talk: 2, self.addition: 1})
 
-    def chat(self) -> Record:
-        return self.pick([self.small_talk, self.question, self.request, self.addition, self.refusal])()
+    def _present(self, features: list[Goal]) -> None:
+        self.turn.system = self.fill(system.OFFER, wish=self.restate(features))
+        if self.chance(0.3):
+            self.turn.acts += [Act("inform", slot, value) for slot, value in features if value != DONTCARE]
 
-    def closing(self) -> Record:
-        system = self.fill(say.SYSTEM_TELL, self.pick(self.requestable or list(self.values)))
-        return {"system": system, "user": self.fill(say.GOODBYE)}
+    def chat(self) -> str:
+        if self.chance(0.5):
+            self.speak(self.fill(system.ANYTHING_ELSE))
+        return self.one_of(
+            dict.fromkeys((self.small_talk, self.ask_about, self.request, self.addition, self.refuse), 1)
+        )
 
-    def offered(self, features: Goal) -> Record:
-        acts = [{"act": "inform", "slot": s, "value": v} for s, v in features.items()] if self.chance(0.3) else []
-        return {"system": self.fill(say.SYSTEM_OFFER, wish=self.summary(features)), "system_acts": acts}
+    def addition(self, count: int = 1) -> str:
+        return self.extend(
+            self.inform(self.free_slots(count), say.CHANGE if self.held and self.chance(0.4) else say.INFORM)
+        )
 
-    def small_talk(self) -> Record:
-        if self.stray_words and self.chance(0.3):
-            return {"user": f"{self.fill(say.SMALL_TALK)} {self.babble(1, 4)}"}
-        return {"user": self.fill(say.SMALL_TALK)}
-
-    def addition(self) -> Record:
-        return self.inform(self.some_slots(1), self.pick([say.INFORM, say.CHANGE]))
-
-    def indifference(self, slot: str = "") -> Record:
-        slot = slot or self.pick(list(self.values))
-        return self.extend({"user": self.fill(say.ANY_NAMED, slot), "informs": {slot: "dontcare"}})
-
-    def refusal(self) -> Record:
-        slot = self.pick(list(self.values))
-        return {"user": self.fill(say.REFUSAL, old=self.new_value(slot))}
-
-    def question(self) -> Record:
-        slot = self.pick(list(self.values))
-        return {
-            "user": self.fill(say.QUESTION, slot, self.new_value(slot)),
-            "requests": [slot] * (slot in self.requestable),
-        }
-
-    def request(self) -> Record:
-        if not self.requestable:
-            return self.small_talk()
-        slots = self.rng.sample(self.requestable, min(len(self.requestable), self.pick([1, 1, 2, 2, 3])))
-        names = [self.slot_name(slot) for slot in slots]
-        listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        return {"user": self.pick(say.REQUEST).format(slot=listed, thing=self.pick(say.THINGS)), "requests": slots}
-
-    def inform(self, slots: list[str], frames: list[str]) -> Record:
-        goal = {slot: self.new_value(slot) for slot in slots}
-        plain = [slot for slot, value in goal.items() if not self.needs_name(slot, value)]
-        first = slots[:1]
-        if len(plain) > 1 and self.chance(0.4):
-            first = plain[:2]
-            wish = self.fill(say.STACKED_GOALS, wish=" ".join(self.value_name(slot, goal[slot]) for slot in first))
-        elif goal[slots[0]].lower() in YES + NO:
-            first, wish = [], f"a {self.pick(say.THINGS)}"
-        else:
-            wish = self.fill(say.GOAL if slots[0] in plain else say.NAMED_GOAL, slots[0], goal[slots[0]])
-        wish = " ".join([wish, *(self.further_goal(slot, goal[slot]) for slot in slots if slot not in first)])
-        user = self.fill(frames, wish=wish)
-        if self.stray_words and self.chance(0.2):  # a value in unfamiliar surroundings is most likely wanted
-            wish = self.value_name(slots[0], goal[slots[0]]) if plain == slots[:1] == slots else wish
-            user = f"{self.pick(say.SUBJECTS)} {self.babble(1, 3)} {wish} {self.babble(0, 2)}".strip()
-        if plain and self.chance(0.08):
-            fallback = self.fill(say.SECOND_CHOICE, plain[0], old=self.new_value(plain[0], goal[plain[0]]))
-            user = f"{user.rstrip('?')} {fallback}"
-        return self.extend({"user": user, "informs": goal})
-
-    def extend(self, reply: Record) -> Record:
-        """Sometimes the user goes on to another slot, or to a request."""
-        user, informs, requests = reply["user"], dict(reply["informs"]), []
-        slot = self.pick(list(self.values))
-        if slot not in informs and self.chance(0.3):
-            if self.chance(0.5):
-                informs[slot] = self.new_value(slot)
-                user = f"{user.rstrip('?.')} {self.further_goal(slot, informs[slot])}"
-            else:
-                informs[slot], aside = "dontcare", self.fill(say.ANY_NAMED, slot)
-                user = self.pick(
-                    [f"{user.rstrip('?.')} {self.fill(say.MORE_ANY, slot)}", f"{user}, {aside}", f"{aside}. {user}"]
-                )
-        if self.requestable and self.chance(0.16) and (wanted := self.pick(self.requestable)) not in informs:
-            user, requests = f"{user.rstrip('?.')} {self.fill(say.MORE_REQUEST, wanted)}", [wanted]
-        return {"user": user, "informs": informs, "requests": requests}
+    def closing(self) -> str:
+        self.speak(self.fill(system.TELL, self.pick(self.ontology.requestable or self.slots), by_user=False))
+        return self.fill(say.GOODBYE)

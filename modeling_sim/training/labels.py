@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -12,6 +13,7 @@ from ..dialogue import Dialogue, Turn, describe, read_label, read_list, read_now
 from ..ontology import Ontology
 from ..slot import Slot
 from ..text import DONTCARE, join_values, label_key, split_values
+from ..typed_values import find_values, is_relative
 
 INPUTS = {"transcript": "transcripts", "top": "top ASR hypothesis", "nbest": "ASR N-best list"}
 _FEWEST_FOR_TEXT = 5  # dialogues that set a slot; fewer cannot show whether its values recur
@@ -178,6 +180,17 @@ def conform(dialogues: list[Dialogue], default: Ontology, strict: bool) -> list[
 
 def require_now(dialogues: list[Dialogue], default: Ontology) -> None:
     """A label such as 2027-01-03 for "tomorrow" cannot be scored, or learned, against the clock."""
+    for dialogue in dialogues:
+        slots = (dialogue.ontology or default).slots
+        for turn in (turn for turn in dialogue.turns if turn.now is None):
+            types = {slots[slot].type for slot in turn.state or () if slot in slots} & {"date", "time"}
+            for text in (turn.hypotheses()[0][0], turn.system) if types else ():
+                for parsed in find_values(text, types, datetime.now()):
+                    if parsed.sure and is_relative(text, parsed):
+                        raise ValueError(
+                            f"{turn.place}: {text[parsed.start : parsed.end]!r} depends on when it was said; give the "
+                            "dialogue a 'now', such as 2027-01-02T10:00"
+                        )
 
 
 def with_tasks(turns: list[Turn], ontology: Ontology) -> list[Turn]:

@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 from ..configuration_sim import FORMAT_VERSION
 from ..dialogue import Dialogue
 from ..modeling_sim import SimModel
+from ..stepping import decode
 from ..tracking import Tracker, by_ontology
 from .batches import Curriculum, Lesson, make_batches
 from .metrics import MEASURES, Outcomes, fit_confidence
@@ -90,7 +91,14 @@ class Trainer:
     def _calibrate(self) -> None:
         dialogues = _sample(self.validation, _CALIBRATION_DIALOGUES)
         beliefs = self._track(dialogues, Tracker.beliefs)
-        top = [[max(values.values(), default=0) for values in turn.values()] for turns in beliefs for turn in turns]
+        top = [
+            [
+                decode(belief, (dialogue.ontology or self.processor.ontology).slots[slot].multiple)[1]
+                for slot, belief in turn.items()
+            ]
+            for dialogue, turns in zip(dialogues, beliefs, strict=True)
+            for turn in turns
+        ]
         right = Outcomes(dialogues, self._track(dialogues, Tracker.track), self.processor.ontology).right["joint_goal"]
         self.kept.config.confidence_slope, self.kept.config.confidence_scale = fit_confidence(top, right)
 

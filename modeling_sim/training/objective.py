@@ -1,7 +1,7 @@
 """The loss of a batch of labelled dialogues, for either recipe."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..candidates import BELIEF, Candidates
+from ..belief import Updated
+from ..candidates import BELIEF, Candidates, Memory
 from ..dialogue import Turn
 from ..featurizer import WORD_FLAGS, TurnFeatures
 from ..inputs import (
@@ -27,11 +28,12 @@ from ..processing_sim import SimProcessor
 from ..queries import KINDS
 from ..scorer import TurnScores
 from .labels import changes
-from .targets import UNKNOWN, Spans, TurnTargets, tag_targets, turn_targets, value_spans
+from .targets import NO_TASK, UNKNOWN, Spans, TurnTargets, tag_targets, turn_targets, value_spans
 
 # Each loss beside the one on the turn's own choice. The belief is what gets scored, but one error in it recurs in
 # every later turn, so it weighs less.
 _BELIEF_WEIGHT, _ROLE_WEIGHT, _TAG_WEIGHT, _TASK_WEIGHT = 0.5, 0.7, 0.7, 0.5
+_ASSUMED_WEIGHT = 0.1  # of the absence of refusals and unclear answers, in a corpus that does not label them
 _FLOOR = 1e-4  # caps the loss of a wrong label
 _MISSED_SPAN_PROBABILITY = 0.3  # given to a true span that the tagger did not propose
 _DISGUISED_SPANS = 0.08
@@ -112,20 +114,21 @@ class CandidateObjective(nn.Module):
             tags = tag_logits.detach().sigmoid().cpu().numpy()
             for (d, t), turn, own_spans, own_tags in zip(order, features, spans, tags, strict=True):
                 table, labelled = examples[d].processor.candidates, examples[d].turns
-                mentions = _mentions(turn, own_tags, own_spans)
+                mentions = _mentions(turn, own_tags, own_spans, memories[d])
                 memories[d] = table.with_mentions(memories[d], mentions)
                 situations.append(Situation(turn, mentions, table, memories[d], first_values[d]))
                 targets.append(turn_targets(situations[-1], labelled[t], labelled[t - 1] if t else None, labelled[-1]))
             candidates = CandidateInputs(*map(self._tensor, collate_candidates(situations, arrays)))
             scores = self.network.scorer(ontology, states, turns, candidates)
-            beliefs, odds, tasks = self._track(ontology, scores, candidates, situations, order)
-            loss = loss + self._goal_loss(beliefs, odds, candidates, scores, targets)
-            return (loss + self._other_losses(ontology, scores, tasks, targets)) / len(order)
+            updated = self._track(ontology, scores, candidates, situations, order)
+            loss = loss + self._goal_loss(updated, candidates, targets) + self._misfit_loss(ontology, updated, targets)
+            return (loss + self._other_losses(ontology, scores, updated.topics[:, :, -1], targets)) / len(order)
 
     def _tag_loss(self, logits: Tensor, turns: TurnInputs, features: list[TurnFeatures], spans: list[Spans]) -> Tensor:
-        """Over the user's and the system's words, in dialogues that have an open slot."""
+        """Over the user's and the system's words, in turns that have an open slot or an unclear answer."""
         is_text = turns.words[:, :, -WORD_FLAGS : ACT - WORD_FLAGS].sum(2, keepdim=True)
-        counted = is_text * self._tensor([bool(turn.featurizer.open_slots) for turn in features])[:, None, None]
+        has_spans = [bool(turn.featurizer.open_slots or own) for turn, own in zip(features, spans, strict=True)]
+        counted = is_text * self._tensor(has_spans)[:, None, None]
         tags = self._tensor(tag_targets(spans, logits.shape[1]))
         return _TAG_WEIGHT * F.binary_cross_entropy_with_logits(logits, tags, counted, reduction="sum")
 
@@ -154,8 +157,8 @@ class CandidateObjective(nn.Module):
         candidates: CandidateInputs,
         situations: list[Situation],
         order: list[tuple[int, int]],
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The belief [C, 1] and the odds [C, 1] of all candidates, and each query's task probability [N, Q]."""
+    ) -> Updated:
+        """The updates of all turns, end to end."""
         step_turns = np.bincount([t for _, t in order]).tolist()
         sizes = [len(situation.memory.traces) for situation in situations]
         step_sizes = [own.tolist() for own in np.split(np.array(sizes), np.cumsum(step_turns)[:-1])]
@@ -166,6 +169,7 @@ class CandidateObjective(nn.Module):
             scores.heard,
             candidates.candidate_query,
             candidates.candidate_twin,
+            candidates.candidate_adds,
         )
         steps = zip(
             step_sizes,
@@ -178,61 +182,86 @@ class CandidateObjective(nn.Module):
         traces = self._tensor(np.concatenate([situation.memory.traces for situation in situations[: step_turns[0]]]))
         topics = traces.new_zeros(step_turns[0], queries, situations[0].memory.topics.shape[1])
         first_query, first_candidate, updates = 0, 0, []
-        for own_sizes, *parts, slots, twins in steps:
+        for own_sizes, *parts, slots, twins, adds in steps:
             traces = F.pad(traces, (0, 0, 0, 1)).index_select(0, self._tensor(_earlier_rows(earlier_sizes, own_sizes)))
             updates.append(
                 self.network.update(
-                    *parts, slots - first_query, twins - first_candidate, traces, topics[: len(own_sizes)]
+                    *parts, slots - first_query, twins - first_candidate, adds, traces, topics[: len(own_sizes)]
                 )
             )
             traces, topics, earlier_sizes = updates[-1].traces, updates[-1].topics, own_sizes
             first_query, first_candidate = first_query + len(own_sizes) * queries, first_candidate + sum(own_sizes)
-        traces, topics, odds = (torch.cat(parts) for parts in zip(*updates, strict=True))
-        return traces[:, BELIEF : BELIEF + 1], odds, topics[:, :, -1]
+        return Updated(*(torch.cat(parts) for parts in zip(*updates, strict=True)))
 
-    def _goal_loss(
-        self, beliefs: Tensor, odds: Tensor, candidates: CandidateInputs, scores: TurnScores, targets: list[TurnTargets]
-    ) -> Tensor:
-        """Sums the probability of all the candidates that spell the right value. A slot that has none is left out."""
-        right = self._tensor(np.concatenate([target.right for target in targets]).astype(np.float32))[:, None]
-        kept = np.zeros(scores.requests.shape, np.float32)
+    def _goal_loss(self, updated: Updated, candidates: CandidateInputs, targets: list[TurnTargets]) -> Tensor:
+        """Sums the probability of all the candidates that spell the right value. A slot that has none is left out.
+
+        Each value of a `multiple` slot is a choice of its own.
+        """
+        beliefs, odds, adds = updated.traces[:, BELIEF : BELIEF + 1], updated.odds, candidates.candidate_adds
+        right, new = self._column([t.right for t in targets]), self._column([t.new for t in targets])
+        kept = np.zeros(updated.unclear.shape, np.float32)
         for row, target in enumerate(targets):
             kept[row, : len(target.kept)] = target.kept
-        columns = torch.cat([beliefs * right, odds * right, odds, right], 1)
-        believed, right_odds, all_odds, reachable = sum_by(
-            candidates.candidate_query, columns, scores.requests.flatten()
-        ).unbind(1)
-        chosen = (right_odds + self._tensor(kept).flatten() + 1e-12).log() - all_odds.log1p()
-        return -((_BELIEF_WEIGHT * (believed + _FLOOR).log() + chosen) * (reachable > 0)).sum()
+        is_kept = self._tensor(kept).flatten()
+        columns = torch.cat([beliefs * right, odds * right, odds, right], 1) * (1 - adds)
+        believed, right_odds, all_odds, reachable = sum_by(candidates.candidate_query, columns, is_kept).unbind(1)
+        chosen = ((right_odds + is_kept + 1e-12).log() - all_odds.log1p()) * (reachable + is_kept > 0)
+        exclusive = _BELIEF_WEIGHT * (believed + _FLOOR).log() * (reachable > 0) + chosen
+
+        added = (right * odds + 1 - new + 1e-12).log() - odds.log1p()
+        held = (torch.where(right > 0, beliefs, 1 - beliefs).clamp(min=0) + _FLOOR).log()
+        return -exclusive.sum() - ((added + _BELIEF_WEIGHT * held) * adds).sum()
+
+    def _misfit_loss(self, ontology: EncodedOntology, updated: Updated, targets: list[TurnTargets]) -> Tensor:
+        """Of refusals and of unclear answers."""
+        weights = np.array([1.0 if target.is_complete else _ASSUMED_WEIGHT for target in targets], np.float32)
+        refused = self._column([target.refused for target in targets])
+        counted = self._tensor(weights.repeat([len(target.refused) for target in targets]))[:, None] * (
+            refused != UNKNOWN
+        )
+        loss = F.binary_cross_entropy_with_logits(updated.refusals, refused.clamp(min=0), counted, reduction="sum")
+        unclear = self._marked(updated.unclear, [target.unclear for target in targets])
+        counted = ontology.kinds[:, :, KINDS.index("informable")] * self._tensor(weights)[:, None]
+        return loss + F.binary_cross_entropy_with_logits(updated.unclear, unclear, counted, reduction="sum")
 
     def _other_losses(
         self, ontology: EncodedOntology, scores: TurnScores, tasks: Tensor, targets: list[TurnTargets]
     ) -> Tensor:
-        asked = np.zeros(scores.requests.shape, np.float32)
-        for row, target in enumerate(targets):
-            asked[row, target.requests] = 1
+        asked = self._marked(scores.requests, [target.requests for target in targets])
         requestable = ontology.kinds[:, :, KINDS.index("requestable")]
-        loss = F.binary_cross_entropy_with_logits(scores.requests, self._tensor(asked), requestable, reduction="sum")
+        loss = F.binary_cross_entropy_with_logits(scores.requests, asked, requestable, reduction="sum")
 
         roles = self._tensor([role for target in targets for role in target.roles] + [UNKNOWN])  # the spare link
         of_role = torch.where(roles == 1, scores.roles, 1 - scores.roles)
         loss = loss - _ROLE_WEIGHT * ((of_role.clamp(min=0) + _FLOOR).log() * (roles != UNKNOWN)).sum()
 
         task = self._tensor([target.task for target in targets])[:, None]
-        return loss - _TASK_WEIGHT * ((tasks.gather(1, task.clamp(min=0)) + _FLOOR).log() * (task != UNKNOWN)).sum()
+        of_task = torch.where(task == NO_TASK, 1 - tasks.sum(1, keepdim=True), tasks.gather(1, task.clamp(min=0)))
+        return loss - _TASK_WEIGHT * ((of_task.clamp(min=0) + _FLOOR).log() * (task != UNKNOWN)).sum()
+
+    def _column(self, per_turn: list[Any]) -> Tensor:
+        return self._tensor(np.fromiter(chain.from_iterable(per_turn), np.float32))[:, None]
+
+    def _marked(self, like: Tensor, queries: list[list[int]]) -> Tensor:
+        """[N, Q], with 1 at each turn's `queries`."""
+        marked = np.zeros(like.shape, np.float32)
+        for row, own in enumerate(queries):
+            marked[row, own] = 1
+        return self._tensor(marked)
 
     def _tensor(self, array: Any) -> Tensor:
         return torch.as_tensor(array, device=self.model.device)
 
 
-def _mentions(turn: TurnFeatures, tags: np.ndarray, true_spans: Spans) -> list[Mention]:
+def _mentions(turn: TurnFeatures, tags: np.ndarray, true_spans: Spans, memory: Memory) -> list[Mention]:
     """With the tagger's proposals, so that the scorer learns to turn down bad ones, and with every true span."""
     if not turn.featurizer.open_slots:
-        return turn.mentions
+        return turn.featurizer.with_proposals(turn, {}, memory.mentioned)
     proposed = propose_spans(turn.passages, tags)
     spans = {span: proposed[span] for span in sorted(proposed, key=proposed.__getitem__)[-_MAX_PROPOSALS:]}
     spans |= {span: proposed.get(span, _MISSED_SPAN_PROBABILITY) for span in true_spans}
-    return turn.featurizer.with_proposals(turn, spans)
+    return turn.featurizer.with_proposals(turn, spans, memory.mentioned)
 
 
 def _disguise(words: np.ndarray, spans: list[Spans], table: np.ndarray) -> None:

@@ -9,25 +9,32 @@ from ..dialogue import Turn
 from ..featurizer import TurnFeatures
 from ..inputs import Situation
 from ..mentions import ACT, ALIKE, ENDS, INSIDE, MAX_SPAN_WORDS, STARTS, UNSET, USER, WITHIN
-from ..text import DONTCARE, label_key, matching_words
+from ..text import DONTCARE, label_key, matching_words, split_values
+from .labels import single_goals
 
 UNKNOWN = -1  # a target that adds nothing to the loss
+NO_TASK = -2
 
 Spans = set[tuple[int, int]]  # the start and end of each value in a turn
 Accepted = dict[str, set[str]]  # for each slot that is set, the keys of its right spellings
+Goals = set[tuple[int, str]]  # each a slot's row and a value's key
 _UNSET = {UNSET}
 
 
 class TurnTargets(NamedTuple):
     right: list[bool]  # [candidates]: whether it spells its slot's value after the turn
+    new: list[bool]  # [candidates]: and did not before
     kept: list[bool]  # [informable slots]: whether the turn leaves it as it was
+    refused: list[int]  # [candidates]: 1 if the turn rules it out, UNKNOWN if an earlier one did, or 0
+    unclear: list[int]  # the queries that it speaks to in vain
+    is_complete: bool  # whether those two are labelled, and not just assumed to be absent
     roles: list[int]  # [links]: 1, 0 or UNKNOWN
     requests: list[int]  # the queries that are asked for
-    task: int  # its query, or UNKNOWN
+    task: int  # its query, NO_TASK or UNKNOWN
 
 
 def accepted_keys(turn: Turn) -> Accepted:
-    accepted = {slot: {label_key(value)} for slot, value in (turn.state or {}).items()}
+    accepted = {slot: set(map(label_key, split_values(value))) for slot, value in (turn.state or {}).items()}
     for slot, value in turn.also:
         accepted.get(slot, set()).add(label_key(value))
     return accepted
@@ -36,18 +43,19 @@ def accepted_keys(turn: Turn) -> Accepted:
 def value_spans(turns: list[Turn], features: list[TurnFeatures]) -> list[Spans]:
     """Where each turn has a value: one that the corpus marks or, if it marks none, any that an open slot ever holds."""
     ontology = features[0].featurizer.ontology
-    if not features[0].featurizer.open_slots:
+    if not features[0].featurizer.open_slots and not any(turn.unclear for turn in turns):
         return [set() for _ in turns]
     closed = {name for name, slot in ontology.slots.items() if not slot.open}
-    goals = (goal for turn in turns if turn.spans is None for goal in (*(turn.state or {}).items(), *turn.also))
+    goals = (goal for turn in turns if turn.spans is None for goal in (*single_goals(turn.state), *turn.also))
     held = _by_first_word({value for slot, value in goals if slot not in closed and value != DONTCARE})
     found: list[Spans] = []
     for turn, own in zip(turns, features, strict=True):
         found.append(set())
         for passage in (passage for passage in own.passages if passage.side != ACT):
             speaker = "user" if passage.side == USER else "system"
-            marked = (s.text for s in turn.spans or () if s.speaker == speaker and s.slot not in closed)
-            names = held if turn.spans is None else _by_first_word(marked)
+            marked = [s.text for s in turn.spans or () if s.speaker == speaker and s.slot not in closed]
+            marked += (turn.unclear or {}).values() if passage.side == USER else ()
+            names = (held if turn.spans is None else {}) | _by_first_word(marked)
             start = 0
             while start < len(passage.forms):
                 matching = (
@@ -75,20 +83,40 @@ def turn_targets(situation: Situation, turn: Turn, earlier: Turn | None, last: T
     ontology, queries = featurizer.ontology, featurizer.queries
     now, before = accepted_keys(turn), accepted_keys(earlier) if earlier else {}
     keys = [now.get(slot, _UNSET) for slot in featurizer.slots]
-    right = [key in keys[slot] for slot, key in (*situation.candidates.standing, *situation.memory.mentioned)]
-    kept = [not own.isdisjoint(before.get(slot, _UNSET)) for slot, own in zip(featurizer.slots, keys, strict=True)]
+    earlier_keys = [before.get(slot, _UNSET) for slot in featurizer.slots]
+    candidates = [*situation.candidates.standing, *situation.memory.mentioned]
+    right = [key in keys[slot] for slot, key in candidates]
+
+    ruled_out, stood = (_refusals(own, featurizer.slot_rows) for own in (turn, earlier))
+    refused = [(UNKNOWN if c in stood else 1) if c in ruled_out else 0 for c in candidates]
+    kept, taken = [], set()
+    for row, (slot, own, old) in enumerate(zip(ontology.slots.values(), keys, earlier_keys, strict=True)):
+        if slot.multiple:  # only clearing it, or `dontcare`, replaces what it holds
+            by_refusals = all((row, key) in ruled_out for key in old)
+            kept.append(own == old or not (DONTCARE in own or (own == _UNSET and not by_refusals)))
+        else:
+            kept.append(not own.isdisjoint(old))
+        taken |= {(row, key) for key in (own - old if slot.multiple or not kept[-1] else ())}
+    unclear = [featurizer.slot_rows[slot] for slot in turn.unclear or () if slot in featurizer.slot_rows]
+
     asked = zip(ontology.requestable, queries.request_rows, strict=True)
-    task = queries.first_task + list(ontology.tasks).index(turn.task) if turn.task in ontology.tasks else UNKNOWN
+    task = NO_TASK if turn.task == "" and ontology.tasks else UNKNOWN
+    if turn.task in ontology.tasks:
+        task = queries.first_task + list(ontology.tasks).index(turn.task)
     if turn.spans is None:
-        roles = _implied_roles(situation, turn, keys, kept, accepted_keys(last))
+        roles = _implied_roles(situation, turn, keys, taken, accepted_keys(last))
     else:
-        roles = _marked_roles(situation, turn, earlier, keys, kept)
-    return TurnTargets(right, kept, roles, [row for name, row in asked if name in turn.requests], task)
+        roles = _marked_roles(situation, turn, earlier, taken | (ruled_out - stood))
+    requests = [row for name, row in asked if name in turn.requests]
+    new = [candidate in taken for candidate in candidates]
+    return TurnTargets(right, new, kept, refused, unclear, turn.refused is not None, roles, requests, task)
 
 
-def _implied_roles(
-    situation: Situation, turn: Turn, keys: list[set[str]], kept: list[bool], final: Accepted
-) -> list[int]:
+def _refusals(turn: Turn | None, rows: dict[str, int]) -> Goals:
+    return {(rows[slot], label_key(value)) for slot, value in single_goals(turn and turn.refused) if slot in rows}
+
+
+def _implied_roles(situation: Situation, turn: Turn, keys: list[set[str]], taken: Goals, final: Accepted) -> list[int]:
     """What states alone tell of which slot a mention is about.
 
     A user's mention is about the one slot that has just taken its value, and not about a slot that holds another. A
@@ -100,7 +128,7 @@ def _implied_roles(
         by_user, is_named = mention.passage.side == USER, mention.kind not in (INSIDE, ALIKE)
         at_hand = [tasks[slot] in (None, turn.task) for slot, _ in mention.candidates]
         if by_user:
-            takers = [key in keys[slot] and not kept[slot] for slot, key in mention.candidates]
+            takers = [candidate in taken for candidate in mention.candidates]
         else:
             takers = [key in final.get(featurizer.slots[slot], ()) for slot, key in mention.candidates]
         takers = [takes and near for takes, near in zip(takers, at_hand, strict=True)]
@@ -112,9 +140,7 @@ def _implied_roles(
     return roles
 
 
-def _marked_roles(
-    situation: Situation, turn: Turn, earlier: Turn | None, keys: list[set[str]], kept: list[bool]
-) -> list[int]:
+def _marked_roles(situation: Situation, turn: Turn, earlier: Turn | None, taken: Goals) -> list[int]:
     """Marked spans tell which slot a mention is about, among those of the task at hand."""
     featurizer = situation.turn.featurizer
     tasks = [slot.task for slot in featurizer.ontology.slots.values()]
@@ -122,12 +148,15 @@ def _marked_roles(
     roles = []
     for mention in situation.mentions:
         by_user = mention.passage.side == USER
-        at_hand = (None, (turn if by_user else earlier or turn).task)
-        for slot, key in mention.candidates:
-            is_about = (by_user, slot, key) in marked or (
-                by_user and key in keys[slot] and not kept[slot] and slot not in featurizer.open_slots
-            )
-            roles.append(1 if is_about else 0 if tasks[slot] in at_hand else UNKNOWN)
+        task = (turn if by_user else earlier or turn).task
+        about = [
+            (by_user, slot, key) in marked or (by_user and (slot, key) in taken and slot not in featurizer.open_slots)
+            for slot, key in mention.candidates
+        ]
+        # One value may be given for two slots, and a mark does not say which of its mentions is for which.
+        is_one = sum(about) == 1
+        for (slot, _), is_about in zip(mention.candidates, about, strict=True):
+            roles.append((1 if is_one else UNKNOWN) if is_about else 0 if tasks[slot] in (None, task) else UNKNOWN)
     return roles
 
 

@@ -1,0 +1,68 @@
+"""Turns what the parsers find, and what a caller's own extractor found, into mentions."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from .dialogue import Proposal
+from .mentions import PARSED, USER, Candidate, Mention, Misfit, Passage
+from .ontology import Ontology
+from .text import label_key
+from .typed_values import find_values
+
+_UNSURE = 0.4  # the strength of words that are often something else, as "4" is as a time
+
+
+class ParsedMentions:
+    def __init__(self, ontology: Ontology) -> None:
+        self._ontology, self._slots = ontology, list(ontology.slots.values())
+        self._rows: dict[str, list[int]] = {}
+        for row, slot in enumerate(self._slots):
+            if slot.parsed:
+                self._rows.setdefault(slot.type or "", []).append(row)
+
+    def find(self, passage: Passage, now: datetime | None, misfits: list[Misfit]) -> Iterator[tuple[str, Mention]]:
+        """Each with its type. A user's number that is out of a slot's range is added to `misfits`."""
+        for parsed in find_values(passage.text, self._rows, now or datetime.now()) if self._rows else ():
+            start, end = passage.positions(parsed.start, parsed.end)
+            value, rows = parsed.values[0], self._rows[parsed.type]
+            fitting = [row for row in rows if self._slots[row].unlisted(value)]
+            candidates = tuple(Candidate(row, label_key(value)) for row in fitting)
+            mention = Mention(passage, start, end, PARSED, 1.0 if parsed.sure else _UNSURE, candidates, parsed.values)
+            if start < end:
+                yield parsed.type, mention
+                if len(fitting) < len(rows) and passage.side == USER and parsed.sure:
+                    misfits += [Misfit(mention, row) for row in rows if row not in fitting]
+
+    def proposed(self, passage: Passage, proposal: Proposal) -> Mention:
+        try:
+            slot = self._ontology.slot(proposal.slot)
+            value = self._ontology.value(slot, proposal.value)
+        except ValueError as error:
+            raise ValueError(f"'candidates': {error}") from None
+        at = passage.text.lower().find(proposal.text.lower())
+        start, end = passage.positions(at, at + len(proposal.text))
+        if at < 0 or start >= end:
+            raise ValueError(f"'candidates': the text given for {slot!r} is not in the user's words")
+        candidate = Candidate(list(self._ontology.slots).index(slot), label_key(value))
+        return Mention(passage, start, end, PARSED, 1.0, (candidate,), (value,))
+
+
+def in_context(mentions: list[Mention], remembered: Collection[Candidate]) -> list[Mention]:
+    """Reads "4:45" as the 16:45 that was offered, and "Tuesday" as the Tuesday that was.
+
+    A user's date goes only by what the system has just said, since "Friday" often replaces an earlier Friday.
+    """
+    if all(len(mention.values) < 2 for mention in mentions):
+        return mentions
+    earlier, offered, settled = {key for _, key in remembered}, set[str](), list(mentions)
+    for index in sorted(range(len(mentions)), key=lambda index: mentions[index].passage.side == USER):
+        mention = mentions[index]
+        by_user = mention.passage.side == USER
+        if len(mention.values) > 1:
+            known = (offered, earlier) if by_user and ":" in mention.values[0] else (offered if by_user else earlier,)
+            value = next((value for keys in known for value in mention.values if value in keys), mention.values[0])
+            candidates = tuple(Candidate(slot, label_key(value)) for slot, _ in mention.candidates)
+            settled[index] = mention = mention._replace(candidates=candidates, values=(value,))
+        if not by_user:
+            offered.update(mention.values)
+    return settled

@@ -1,0 +1,143 @@
+"""A domain's own wording, which a person or a chat model writes for the generator. docs/data.md has the format."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from convert.json_files import read_json
+
+from ..dialogue import describe, read_label, read_list
+from ..ontology import Ontology, refuse_unknown_keys, within
+from ..slot import MAX_NAME_CHARACTERS, Slot
+
+KINDS = ("person", "address", "place", "code", "text")
+MAX_PHRASES = 1_000  # in one list
+_FENCED = re.compile(rb"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL)
+
+
+@dataclass
+class SlotPhrases:
+    ask: list[str] = field(default_factory=list)
+    say: list[str] = field(default_factory=list)
+    yes: list[str] = field(default_factory=list)
+    no: list[str] = field(default_factory=list)
+    pool: list[str] = field(default_factory=list)
+    outside: list[str] = field(default_factory=list)
+    values: dict[str, list[str]] = field(default_factory=dict)
+    kind: str | None = None
+    pattern: str | None = None
+
+
+@dataclass
+class Phrases:
+    openers: dict[str | None, list[str]] = field(default_factory=dict)  # by task, or under None without tasks
+    requests: dict[str, list[str]] = field(default_factory=dict)
+    slots: dict[str, SlotPhrases] = field(default_factory=dict)
+
+
+def read_phrases(source: Any, ontology: Ontology) -> Phrases:
+    """From a dictionary or a file, which may be a chat model's whole answer, with the JSON in a code block."""
+    if isinstance(source, str | os.PathLike):
+        fenced = _FENCED.search(Path(source).read_bytes())
+        content = None if fenced else read_json(Path(source))
+        with within(str(source)):
+            return _read(json.loads(fenced[1]) if fenced else content, ontology)
+    return Phrases() if source is None else _read(source, ontology)
+
+
+def _read(content: Any, ontology: Ontology) -> Phrases:
+    refuse_unknown_keys(_object(content, "phrases"), ("openers", "requests", "slots"), "a file of phrases")
+    phrases = Phrases()
+    with within("'openers'"):
+        for task, texts in _object(content.get("openers"), "it").items():
+            phrases.openers.setdefault(ontology.task(task) if ontology.tasks else None, []).extend(_texts(texts, task))
+    with within("'requests'"):
+        for name, texts in _object(content.get("requests"), "it").items():
+            phrases.requests[ontology.request(name)] = _texts(texts, name)
+    for name, entry in _object(content.get("slots"), "'slots'").items():
+        slot = ontology.slot(name)
+        with within(f"the slot {name!r}"):
+            phrases.slots[slot] = _read_slot(_object(entry, "it"), slot, ontology)
+    return phrases
+
+
+def _read_slot(entry: Mapping[str, Any], slot: str, ontology: Ontology) -> SlotPhrases:
+    refuse_unknown_keys(entry, tuple(own.name for own in fields(SlotPhrases)), "it")
+    lists = {key: _texts(entry.get(key), key) for key in ("ask", "say", "yes", "no", "pool", "outside")}
+    for text in lists["say"]:
+        if text.count("{v}") != 1:
+            raise ValueError(f"'say' needs {{v}} once in each phrase, for the value; see {text!r:.80}")
+    lists["outside"] = [text for text in lists["outside"] if not ontology.find_value(slot, text)]
+    values = {
+        ontology.value(slot, v): _texts(texts, v) for v, texts in _object(entry.get("values"), "'values'").items()
+    }
+    kind, pattern = entry.get("kind"), entry.get("pattern")
+    if kind not in (None, *KINDS):
+        raise ValueError(f"the kind {kind!r:.60} is not one of {', '.join(KINDS)}")
+    if kind == "code" and not pattern:
+        raise ValueError("a code needs a 'pattern', such as AA-9999")
+    return SlotPhrases(**lists, values=values, kind=kind, pattern=pattern and _texts([pattern], "pattern")[0])
+
+
+def _object(content: Any, name: str) -> Mapping[str, Any]:
+    if not (content is None or isinstance(content, Mapping)):
+        raise ValueError(f"{name} must be an object, not {describe(content)}")
+    return content or {}
+
+
+def _texts(texts: Any, name: str) -> list[str]:
+    own = [read_label(text, f"a phrase of {name!r}") for text in read_list(texts, repr(name))]
+    if len(own) > MAX_PHRASES or any(len(text) > MAX_NAME_CHARACTERS for text in own):
+        raise ValueError(f"{name!r} may have {MAX_PHRASES:,} phrases of {MAX_NAME_CHARACTERS} characters at most")
+    return list(filter(None, own))
+
+
+_PROMPT = """\
+I am training a small model to follow typed conversations between customers and an assistant. It tracks these slots:
+
+{ontology}
+
+Fill in the JSON below with wording for this domain, and answer with the JSON alone. Write as real people type in a chat:
+varied, often short and in lower case, and often without the slot's name.
+
+- openers: 8 ways to start the task that give no slot's value.
+- requests: 8 ways to ask for that piece of information.
+- ask: 6 questions with which the assistant asks for the slot. For a yes-or-no slot, "yes" must mean true.
+- say: 10 fragments in which a customer gives the value, written as {{v}}, so that the slot is clear: "leaving from {{v}}".
+- values: for each listed value, 6 other ways to say or imply it. Leave the list empty for a name that has none.
+- outside: 5 likely answers that are not in the list.
+- yes, no: 8 statements each that make the slot true, and false.
+- pool: 30 varied values, without an article before them. For people's names or street addresses, write "kind": "person"
+  or "kind": "address" instead. For codes, write "kind": "code" and a "pattern" such as "AA-9999" (A a letter, 9 a digit).
+
+{form}
+"""
+_SHOWN_VALUES = 40
+
+
+def prompt(ontology: Ontology) -> str:
+    """What to ask of a person or a chat model. The answer is a file for `--phrases`."""
+
+    def form(slot: Slot) -> dict[str, Any]:
+        if slot.type == "boolean":
+            return {"ask": [], "yes": [], "no": []}
+        listed = {"values": dict.fromkeys(slot.values[:_SHOWN_VALUES], [])} if slot.values else {}
+        return {"ask": [], "say": [], **listed, **({} if slot.parsed else {"pool" if slot.open else "outside": []})}
+
+    def lines(entries: Mapping[str, Any]) -> str:
+        return ",\n".join(f"  {json.dumps({k: v}, ensure_ascii=False)[1:-1]}" for k, v in entries.items())
+
+    shown = {
+        name: replace(slot, values=slot.values[:_SHOWN_VALUES]).definition() for name, slot in ontology.slots.items()
+    }
+    tasks = f"\n\nIts tasks:\n\n{lines(ontology.tasks)}" if ontology.tasks else ""
+    openers, requests = (
+        json.dumps(dict.fromkeys(keys, [])) for keys in (ontology.tasks or ["main"], ontology.requestable)
+    )
+    slots = lines({name: form(slot) for name, slot in ontology.slots.items()})
+    blank = f'{{"openers": {openers},\n "requests": {requests},\n "slots": {{\n{slots}}}}}'
+    return _PROMPT.format(ontology=lines(shown) + tasks, form=blank)
