@@ -11,9 +11,31 @@ from ..lexicon import Lexicon
 from ..mentions import NEAR, WHOLE
 from ..ontology import Ontology
 from ..text import DONTCARE, label_key
-from .labels import changes
+from .labels import changes, single_goals
 
 Goal = tuple[str, str]
+_COMMON_WORDS = set(
+    [
+        "I",
+        "i",
+        "you",
+        "we",
+        "it",
+        "that",
+        "with",
+        "for",
+        "is",
+        "want",
+        "like",
+        "need",
+        "have",
+        "would",
+        "can",
+        "please",
+        "some",
+        "what",
+    ]
+)
 Found = tuple[int, int, Goal]  # where a text names a goal
 
 
@@ -32,7 +54,7 @@ def find_goals(text: str, featurizer: Any, unlisted: Sequence[Goal] = ()) -> lis
 
 def open_labels(dialogues: list[Dialogue], ontology: Ontology) -> dict[str, list[str]]:
     """The values that each open slot has in the data."""
-    goals = {goal for d in dialogues if not d.ontology for turn in d.turns for goal in (turn.state or {}).items()}
+    goals = {goal for d in dialogues if not d.ontology for turn in d.turns for goal in single_goals(turn.state)}
     slots = (name for name, slot in ontology.slots.items() if slot.open)
     return {name: sorted(value for slot, value in goals if slot == name and value != DONTCARE) for name in slots}
 
@@ -44,6 +66,8 @@ def swap_values(
 
     An open slot takes one of its `labels`, or one of `words`.
     """
+    if any(turn.spans or turn.also or turn.refused for turn in turns):
+        return turns
     ontology = featurizer.ontology
     goals = dict.fromkeys(goal for turn in turns for goal in (turn.state or {}).items())
     unlisted = [(s, v) for s, v in goals if s in labels and not ontology.listed(s, label_key(v))]
@@ -57,7 +81,7 @@ def swap_values(
     held = [label_key(value) for _, value in goals]
     swaps: dict[Goal, str] = {}
     for (slot, value), always_named in named.items():
-        if always_named and value != DONTCARE and not any(turn.spans or turn.also for turn in turns):
+        if always_named and value != DONTCARE and not ontology.slots[slot].multiple:
             choices = ontology.informable[slot] or (labels[slot] if rng.random() < 0.7 else words)
             other = rng.choice(choices)
             # A shared value cannot be rewritten for one slot without changing what another's label stands on.
@@ -93,15 +117,20 @@ class Splicer:
 
     def __init__(self, dialogues: list[list[Turn]], featurizer: Any) -> None:
         self._turns: list[Turn] = []
-        # A turn of one task among several means little out of its place.
-        for turns in dialogues if not featurizer.ontology.tasks else ():
+        # A turn of one task among several, or one that edits a list, means little out of its place.
+        slots = featurizer.ontology.slots.values()
+        for turns in () if featurizer.ontology.tasks or any(slot.multiple for slot in slots) else dialogues:
             for (before, state), turn in zip(pairwise([{}, *(t.state or {} for t in turns)]), turns, strict=True):
                 if turn.user:
                     unlisted = [goal for goal in state.items() if not featurizer.ontology.informable.get(goal[0])]
                     said = dict(
                         goal for *_, goal in find_goals(turn.user, featurizer, unlisted) if goal in state.items()
                     )
-                    self._turns.append(turn._replace(informs=said | changes(before, state), spans=None, also=()))
+                    self._turns.append(
+                        turn._replace(
+                            informs=said | changes(before, state), spans=None, also=(), refused=None, unclear=None
+                        )
+                    )
         self._informing = [turn for turn in self._turns if turn.informs]
 
     def splice(self, rng: random.Random) -> list[Turn]:
@@ -137,7 +166,7 @@ def restate_goals(turns: list[Turn], words: list[str], rng: random.Random) -> li
 
 def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
     """An N-best list in which each hypothesis is the true one as often as its score says."""
-    if not turn.user:
+    if not turn.user or turn.spans or turn.unclear:
         return turn
     mentions = find_goals(turn.user, featurizer)
     scores = [rng.random() ** 3 for _ in range(rng.randint(2, 4))]
@@ -147,7 +176,7 @@ def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
         words = turn.user.split()
         if number != true and mentions and rng.random() < 0.6:
             start, end, (slot, _) = rng.choice(mentions)
-            misheard = rng.choice(featurizer.ontology.informable[slot]) if rng.random() < 0.7 else ""
+            misheard = rng.choice(featurizer.ontology.informable[slot] or [""]) if rng.random() < 0.7 else ""
             words = [turn.user[:start], misheard, turn.user[end:]]
         elif number != true and words:
             del words[rng.randrange(len(words))]
@@ -156,14 +185,18 @@ def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
 
 
 def add_stray_words(turn: Turn, words: list[str], rng: random.Random) -> Turn:
-    """Real users say much that no template does; the model must learn to read past it."""
+    """Real users say much that no template does; the model must learn to read past it.
 
-    values = [value for value in (turn.state or {}).values() if " " in value] + [s.text for s in turn.spans or ()]
+    A word goes in only beside a common one, so that it splits no name, date or number.
+    """
+    values = [*(span.text for span in turn.spans or ()), *(turn.unclear or {}).values()]
+    values += [value for _, value in single_goals(turn.state)]
 
     def scatter(text: str) -> str:
         said = text.split()
-        for _ in range(rng.choice([0, 0, 1, 1, 2, 3]) if len(said) > 2 else 0):
-            said.insert(rng.randint(1, len(said)), rng.choice(words))
+        places = [at for at in range(1, len(said)) if _COMMON_WORDS.intersection(said[at - 1 : at + 1])]
+        for at in sorted(rng.sample(places, min(len(places), rng.choice([0, 0, 0, 1, 1, 2]))), reverse=True):
+            said.insert(at, rng.choice(words))
         scattered = " ".join(said)
         return scattered if all(value in scattered for value in values if value in text) else text
 
@@ -194,6 +227,8 @@ def invent_ontology(function_words: list[str], words: list[str], rng: random.Ran
     if rng.random() < 0.2:
         informable[name()] = ["yes", "no"]
     slots: dict[str, Any] = dict(informable)
+    if rng.random() < 0.2:
+        slots[name()] = {"values": [name() for _ in range(rng.randint(3, 8))], "multiple": True}
     if rng.random() < 0.4:
         slots |= {name(): {"type": "text"} for _ in range(rng.randint(1, 2))}
     requestable = [name(), name(), *list(informable)[:2]]

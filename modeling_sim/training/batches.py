@@ -12,16 +12,17 @@ from . import augmentation
 from .generator import generate_dialogues
 from .labels import all_turns, has_asr, hear, with_tasks
 from .objective import Example, paper_example
+from .phrase_bank import bank_dialogues
+from .phrases import Phrases
 from .recipes import Recipe
 from .schema_variation import SchemaVariation
 
-MIN_EPOCH_DIALOGUES = 600  # a smaller corpus is repeated, and topped up with generated dialogues
 _MAX_REPEATS = 4
 _TRANSCRIPT_SHARE = 0.1
-_INVENTED_DIALOGUES = 5  # for each invented ontology
+_DIALOGUES_PER_ONTOLOGY = 4  # of the bank's and the invented ones, since each takes time to index
 # Generated dialogues stand in for what an application may pass and a corpus may lack: no acts, or N-best lists.
-_GENERATED_CONTEXT_DROPOUT = 0.7
-_GENERATED_ASR = 0.3
+_GENERATED_CONTEXT_DROPOUT = 0.8
+_GENERATED_ASR = 0.15
 _KEPT_PROCESSORS = 128
 _SORTED_TOGETHER = 256  # dialogues, from which batches of like size are drawn
 
@@ -46,6 +47,12 @@ def make_batches(lessons: Sequence[Lesson], turns: int) -> list[list[Lesson]]:
     return batches
 
 
+def _by_size(lessons: list[Lesson]) -> Iterator[list[Lesson]]:
+    for start in range(0, len(lessons), _SORTED_TOGETHER):
+        pool = lessons[start : start + _SORTED_TOGETHER]
+        yield sorted(pool, key=lambda lesson: len({*lesson.ontology.slots, *lesson.ontology.requestable}))
+
+
 class Curriculum:
     def __init__(
         self,
@@ -54,8 +61,10 @@ class Curriculum:
         recipe: Recipe,
         seed: int,
         rewordings: Sequence[Any] = (),
+        phrases: Phrases | None = None,
     ) -> None:
         self.processor, self.recipe, self.seed = processor, recipe, seed
+        self._phrases = phrases
         self.turns = len(all_turns(dialogues))
         self.processor_for = lru_cache(_KEPT_PROCESSORS)(self._processor_for)
         self._function_words, self._words = augmentation.common_words(processor.lexicon)
@@ -90,32 +99,36 @@ class Curriculum:
 
     def epoch(self, number: int) -> list[list[Lesson]]:
         recipe, rng = self.recipe, random.Random(f"{self.seed}/{number}")
-        size, own = len(self._lessons["transcript"]), self._own_dialogues
-        repeats = max(1, min(_MAX_REPEATS, MIN_EPOCH_DIALOGUES // 2 // max(size, 1))) if recipe.generated else 1
-        lessons = [self._vary(index, rng) for index in range(size) for _ in range(repeats)]
+        size, own, wanted = len(self._lessons["transcript"]), self._own_dialogues, recipe.epoch_dialogues
+        repeats = max(1, min(_MAX_REPEATS, wanted // 2 // max(size, 1))) if recipe.generated else 1
+        lessons = [self._vary(index, rng) for index in self._share_of_corpus(number) for _ in range(repeats)]
         if recipe.generated and own is not None:
-            count = max(round(recipe.generated * min(own, MIN_EPOCH_DIALOGUES)), MIN_EPOCH_DIALOGUES - len(lessons))
+            count = max(round(recipe.generated * min(own, wanted)), wanted - len(lessons))
             lessons += self._generated(self.processor.ontology, count, rng)
         if self._splicer and own:
-            count = round(recipe.spliced * min(own, MIN_EPOCH_DIALOGUES))
-            spliced = filter(None, (self._splicer.splice(rng) for _ in range(count)))
+            spliced = filter(None, (self._splicer.splice(rng) for _ in range(round(recipe.spliced * min(own, wanted)))))
             lessons += [self._augment(Lesson(turns, self.processor.ontology), rng) for turns in spliced]
-        for _ in range(round(recipe.invented * MIN_EPOCH_DIALOGUES / _INVENTED_DIALOGUES) if own is not None else 0):
+        groups = [[lesson] for lesson in lessons]
+        for _ in range(round(recipe.invented * wanted / _DIALOGUES_PER_ONTOLOGY)):
             ontology = augmentation.invent_ontology(self._function_words, self._words, rng)
-            lessons += self._generated(ontology, _INVENTED_DIALOGUES, rng)
-        rng.shuffle(lessons)
-        batches = [batch for pool in self._pools(lessons) for batch in make_batches(pool, recipe.batch_turns)]
+            groups.append(self._generated(ontology, _DIALOGUES_PER_ONTOLOGY, rng))
+        for _ in range(round(recipe.bank * wanted / _DIALOGUES_PER_ONTOLOGY)):
+            ontology, dialogues = bank_dialogues(_DIALOGUES_PER_ONTOLOGY, rng, self._words)
+            groups.append([self._roughen(Lesson(turns, ontology), rng) for turns in dialogues])
+        rng.shuffle(groups)
+        lessons = [lesson for group in groups for lesson in group]
+        # A batch is padded to its largest ontology, so like sizes go together where sizes differ much.
+        pools = _by_size(lessons) if own is None and size and recipe.name != "paper" and not recipe.bank else [lessons]
+        batches = [batch for pool in pools for batch in make_batches(pool, recipe.batch_turns)]
         rng.shuffle(batches)
         return batches
 
-    def _pools(self, lessons: list[Lesson]) -> Iterator[list[Lesson]]:
-        """A batch is padded to its largest ontology, so like sizes go together where sizes differ much."""
-        if self._own_dialogues == len(self._lessons["transcript"]) or self.recipe.name == "paper":
-            yield lessons
-            return
-        for start in range(0, len(lessons), _SORTED_TOGETHER):
-            pool = lessons[start : start + _SORTED_TOGETHER]
-            yield sorted(pool, key=lambda lesson: len({*lesson.ontology.slots, *lesson.ontology.requestable}))
+    def _share_of_corpus(self, epoch: int) -> list[int]:
+        """Successive epochs take successive parts of one shuffled order."""
+        order = list(range(len(self._lessons["transcript"])))
+        random.Random(self.seed).shuffle(order)
+        count = round(self.recipe.corpus_share * len(order))
+        return [order[place % len(order)] for place in range((epoch - 1) * count, epoch * count)]
 
     def _processor_for(self, ontology: Ontology | None) -> SimProcessor:
         return self.processor if ontology in (None, self.processor.ontology) else self.processor.with_ontology(ontology)
@@ -137,14 +150,16 @@ class Curriculum:
         return self._degrade(lesson._replace(turns=turns), rng, self.recipe.context_dropout, asr)
 
     def _generated(self, ontology: Ontology, count: int, rng: random.Random) -> list[Lesson]:
-        dropout = _GENERATED_CONTEXT_DROPOUT if self.recipe.context_dropout else 0
+        is_own = ontology is self.processor.ontology
+        given = (self._labels, self._phrases) if is_own else (None, None)
+        dialogues = generate_dialogues(ontology, count, str(rng.random()), self._words, *given)
         asr = _GENERATED_ASR if self.recipe.simulated_asr else 0
-        labels = self._labels if ontology is self.processor.ontology else {}
-        lessons = []
-        for dialogue in generate_dialogues(ontology, count, str(rng.random()), self._words, labels):
-            turns = [augmentation.add_stray_words(turn, self._words, rng) for turn in dialogue.turns]
-            lessons.append(self._degrade(Lesson(turns, ontology), rng, dropout, asr))
-        return lessons
+        return [self._roughen(Lesson(dialogue.turns, ontology), rng, asr) for dialogue in dialogues]
+
+    def _roughen(self, lesson: Lesson, rng: random.Random, asr: float = 0.0) -> Lesson:
+        turns = [augmentation.add_stray_words(turn, self._words, rng) for turn in lesson.turns]
+        dropout = _GENERATED_CONTEXT_DROPOUT if self.recipe.context_dropout else 0
+        return self._degrade(lesson._replace(turns=turns), rng, dropout, asr)
 
     def _degrade(self, lesson: Lesson, rng: random.Random, dropout: float, asr: float) -> Lesson:
         turns = lesson.turns

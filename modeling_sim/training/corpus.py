@@ -74,7 +74,7 @@ def load_corpora(options: DataOptions, ontology_alone: bool = True, known: Ontol
         named = ", ".join(name for name in _CREDITS if name != "demo")
         raise ValueError(f"--data-dir goes with --dataset {named}, one for each; give your own data as --dataset")
     if given and not names and ontology_alone:
-        sizes = {"train": 600, "validation": 150}
+        sizes = {"train": 600, "validation": 100}
         records: dict[str, Records] = {s: partial(_generated_records, given, n, s) for s, n in sizes.items()}
         credit = "Synthetic dialogues, generated from the ontology by the templates of sim-dst."
         return [Corpus("generated", "the ontology", records, given, credit, "en", synthetic=True)]

@@ -70,7 +70,7 @@ class Trainer:
         if self.accelerator.scaler:
             self.accelerator.scaler.load_state_dict(state["scaler"])
 
-    def train(self, save: Callable[[dict[str, Any]], None], label: str = "") -> Outcomes:
+    def train(self, save: Callable[[dict[str, Any]], None], label: str, calibrates: bool) -> Outcomes:
         """Runs the remaining epochs. `kept` ends as the best of them, calibrated; its validation is returned."""
         for epoch in range(len(self.history) + 1, self.epochs + 1):
             started = time.perf_counter()
@@ -85,7 +85,8 @@ class Trainer:
                 save(self.state())
                 print(_summary(row, self.epochs, label), file=sys.stderr)
         self.kept.load_state_dict(self._best)
-        self._calibrate()
+        if calibrates:
+            self._calibrate()
         return self._validate()
 
     def _calibrate(self) -> None:

@@ -30,7 +30,9 @@ class TrainingOptions(DataOptions):
     recipe: str | None = None
     """"tuned", the default, or "paper"."""
     base: PathLike | None = None
-    """The checkpoint to fine-tune, as `--from` gives it. None, or "none", starts from random weights."""
+    """The checkpoint to fine-tune, as `--from` gives it: by default "base", for English; "none" for random weights."""
+    phrases: Any = None
+    """A dictionary or a file with the domain's own wording, for the generated dialogues."""
     settings: Mapping[str, Any] | Sequence[str] = ()
     """Changes to the recipe, as a dictionary or as the NAME=VALUE of `--set`."""
     vectors: PathLike | None = None

@@ -23,14 +23,15 @@ from ..text import name_as_words, plain_words
 from .checkpoints import load_model, needs_own_code
 from .corpus import Corpus, load_corpora
 from .generator import generate_dialogues
-from .labels import all_turns, conform, default_ontology, has_asr, hear, hold_out, map_turns
+from .labels import all_turns, conform, default_ontology, has_asr, hear, hold_out, map_turns, require_now
 from .notes import note
 from .options import TrainingOptions
+from .phrases import Phrases, read_phrases
 from .recipes import LARGE_CORPUS_TURNS, RECIPES, Recipe
 
+READY_MODEL = "base"
 _FEW_VALIDATION_TURNS = 100
 _GENERATED_VALIDATION = 50
-_GENERATED_EPOCHS = 15
 _JUDGED_TURNS = 2_000
 _JUDGED_WORDS = 5_000
 _CLEAR_LOG_ODDS = 15
@@ -48,6 +49,8 @@ class Setup:
     language: str | None
     fine_tuned: bool
     base_model: str | None  # the Hub repository that it builds on
+    phrases: Phrases | None = None
+    calibrates: bool = True
 
     def summary(self) -> dict[str, Any]:
         """What the card and training.json say of the run. No local path belongs here."""
@@ -72,15 +75,14 @@ class Setup:
 def prepare(options: TrainingOptions) -> Setup:
     if options.language and not langcodes.tag_is_valid(options.language):
         raise ValueError(f"--language {options.language} is not a language code, such as en, de or pt-BR")
-    base = _base(options)
+    base = _base(options.base)
     recipe = _recipe(options, base)
-    known = base.processor.ontology if base else None
+    known = base.processor.ontology if base and options.base != READY_MODEL else None
     corpora = load_corpora(options, known=known)
     first = corpora[0]
     generated_afresh = first.name == "generated" and recipe.generated  # the recipe makes new ones for every epoch
-    if generated_afresh:
-        recipe = replace(recipe, epochs=options.epochs or min(recipe.epochs, _GENERATED_EPOCHS))
     ontology, train, validation = _data(first, [] if generated_afresh else first.split("train"), options, recipe, known)
+    phrases = read_phrases(options.phrases, ontology)
     labelled = {slot for turn in all_turns(train) for slot in turn.state or {}} if first.ontology is None else set()
     for corpus in corpora[1:]:
         own, *splits = _data(corpus, corpus.split("train"), options, recipe, None)
@@ -88,21 +90,28 @@ def prepare(options: TrainingOptions) -> Setup:
             dialogues += [dialogue._replace(ontology=dialogue.ontology or own) for dialogue in more]
     if recipe.name == "paper" and any(dialogue.ontology for dialogue in train + validation):
         raise ValueError("the paper recipe trains on one ontology, and these dialogues have several; use tuned")
+    require_now(train + validation, ontology)
 
     turns = all_turns(train)
-    if len(turns) > LARGE_CORPUS_TURNS:
-        recipe = _recipe(options, base, large_corpus=train)
     said = [word for turn in turns[:: len(turns) // _JUDGED_TURNS + 1] for word in plain_words(turn.hypotheses()[0][0])]
     language = _language(options, corpora, said, ontology, recipe)
     english = (language or "").partition("-")[0] == "en"
+    origin = options.base
+    if origin is None and recipe.name == "tuned":
+        origin = _default_base(options, recipe, english)
+        base = _base(origin)
+    recipe = _recipe(options, base, train)
     if not english and train:
-        recipe = replace(recipe, generated=0.0, invented=0.0)  # the templates are English
+        recipe = replace(recipe, generated=0.0, invented=0.0, bank=0.0)  # the templates are English
+    if options.phrases is not None and not recipe.generated:
+        raise ValueError("--phrases are for generated dialogues, which only the tuned recipe has, and only in English")
     synthetic = any(corpus.synthetic for corpus in corpora)
     if first.synthetic:
         recipe = replace(recipe, spliced=0.0)  # generated turns already come in every order
     if recipe.generated and len(all_turns(validation)) < _FEW_VALIDATION_TURNS:
         note(f"Too few validation turns to choose an epoch by: adding {_GENERATED_VALIDATION} synthetic dialogues.")
-        validation, synthetic = validation + generate_dialogues(ontology, _GENERATED_VALIDATION, "validation"), True
+        validation += generate_dialogues(ontology, _GENERATED_VALIDATION, "validation", phrases=phrases)
+        synthetic = True
     if not validation:
         raise ValueError(f"{first.source}: {len(train)} dialogue(s) are too few to hold any out for validation")
     heard = "nbest" if has_asr(validation) and recipe.train_on_asr else "transcript"
@@ -114,27 +123,42 @@ def prepare(options: TrainingOptions) -> Setup:
         model.processor = model.processor.with_ontology(ontology)
     else:
         vectors = options.vectors or (recipe.vectors if english else recipe.multilingual_vectors or recipe.vectors)
-        model = _new_model(recipe, str(vectors), options.spacy_model or recipe.spacy_model, ontology, said, language)
+        model = new_model(recipe, str(vectors), options.spacy_model or recipe.spacy_model, ontology, said, language)
     note(f"Vectors: {model.config.vectors_name}.")
     labelled.update(model.processor.labelled_slots)
     model.processor.labelled_slots = [slot for slot in ontology.slots if slot in labelled and ontology.informable[slot]]
-    origin = str(options.base) if base and not Path(options.base or "").exists() else model.config.vectors_name
-    base_model = origin.partition("@")[0] if "/" in origin else None
-    return Setup(recipe, corpora, model, train, validation, synthetic, heard, language, base is not None, base_model)
+    source = (
+        str(origin) if base and "/" in str(origin) and not Path(origin or "").exists() else model.config.vectors_name
+    )
+    base_model = source.partition("@")[0] if "/" in source else None
+    # Generated dialogues are easier than real ones, so they would make a model surer than its base has shown it may be.
+    calibrates = not (base and synthetic)
+    about = (synthetic, heard, language, base is not None, base_model, phrases, calibrates)
+    return Setup(recipe, corpora, model, train, validation, *about)
 
 
-def _base(options: TrainingOptions) -> Any:
-    if options.base in (None, "none"):
+def _default_base(options: TrainingOptions, recipe: Recipe, english: bool) -> str:
+    if english and not options.vectors and recipe.model == RECIPES[recipe.name].model:
+        note("Starting from the ready model, base; --from none starts from random weights.")
+        return READY_MODEL
+    cause = "has other vectors, or another shape" if english else "is English"
+    note(f"Starting from random weights, since the ready model {cause}.")
+    return "none"
+
+
+def _base(source: Any) -> Any:
+    if source in (None, "none"):
         return None
-    if needs_own_code(options.base):
+    if needs_own_code(source):
         raise ValueError(
-            f"{options.base} is a tuned checkpoint of release 0.2.0 or earlier, which tracks but cannot be fine-tuned. "
-            "Train a new one, with --from none, --ontology set to its ontology.json, and all your dialogues"
+            f"{source} is a tuned checkpoint of release 0.2.0 or earlier, which tracks but cannot be fine-tuned. "
+            "Train a new one, without --from, with --ontology set to its ontology.json, and with all your dialogues"
         )
-    return load_model(options.base)
+    return load_model(source)
 
 
-def _recipe(options: TrainingOptions, base: Any, large_corpus: Sequence[Dialogue] = ()) -> Recipe:
+def _recipe(options: TrainingOptions, base: Any, train: list[Dialogue] | None = None) -> Recipe:
+    """Once the training dialogues are known, it suits their number."""
     name = options.recipe or "tuned"
     if base:
         name = "paper" if base.config.scorer == "pair" else "tuned"
@@ -142,10 +166,11 @@ def _recipe(options: TrainingOptions, base: Any, large_corpus: Sequence[Dialogue
             raise ValueError("--from keeps the checkpoint's recipe, vectors and tagger; leave those flags out")
     if name not in RECIPES:
         raise ValueError(f"the recipe {name!r} is not one of {', '.join(RECIPES)}")
-    settings = options.settings
-    standard = RECIPES[name]
-    if large_corpus:
-        standard = standard.for_large_corpus(any(dialogue.ontology for dialogue in large_corpus))
+    settings, standard = options.settings, RECIPES[name]
+    if train and len(all_turns(train)) > LARGE_CORPUS_TURNS:
+        standard = standard.for_large_corpus(any(dialogue.ontology for dialogue in train))
+    if base and train is not None:
+        standard = standard.for_fine_tuning(len(train))
     recipe = standard.with_settings(
         [f"{k}={v}" for k, v in settings.items()] if isinstance(settings, Mapping) else list(settings)
     )
@@ -207,7 +232,7 @@ def _ontology_words(ontology: Ontology) -> set[str]:
     return {word for name in names for word in plain_words(name)}
 
 
-def _new_model(
+def new_model(
     recipe: Recipe, source: str, spacy_model: Any, ontology: Ontology, said: list[str], language: str | None
 ) -> Any:
     words = {*said, *_ontology_words(ontology)}

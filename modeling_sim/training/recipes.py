@@ -8,6 +8,7 @@ from typing import Any
 from ..configuration_sim import SimConfig
 
 LARGE_CORPUS_TURNS = 30_000
+_FEW_DIALOGUES = 30
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,11 @@ class Recipe:
     averaging: float = 0.0  # the decay of a moving average of the weights; 0 for none
     train_on_asr: bool = False
 
+    epoch_dialogues: int = 600  # a smaller corpus is repeated, and topped up with generated dialogues
+    corpus_share: float = 1.0  # of the labelled dialogues, that one epoch takes
+
     # Augmentation, each as a share of the training dialogues
+    bank: float = 0.0
     value_swap: float = 0.0
     spliced: float = 0.0
     generated: float = 0.0
@@ -46,7 +51,15 @@ class Recipe:
         model = {**self.model, "hidden_size": 128, "input_size": 128, "dropout": 0.1}
         if many_ontologies:  # then it is for unseen slots, which only the likeness of words can tell apart
             model["query_dropout"] = 0.2
-        return replace(self, model=model, learning_rate=3e-3)
+        return replace(self, model=model, learning_rate=3e-3, bank=0.0, invented=0.0)
+
+    def for_fine_tuning(self, dialogues: int) -> "Recipe":
+        """A model that already reads dialogues needs fewer and smaller steps, and the bank keeps it from forgetting."""
+        if self.name == "paper":
+            return self
+        if dialogues > _FEW_DIALOGUES:
+            return replace(self, epochs=6, turn_budget=50_000, learning_rate=2e-3, invented=0.05)
+        return replace(self, epochs=3, learning_rate=1e-3, invented=0.0, bank=0.5)
 
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
@@ -85,7 +98,7 @@ _PAPER_ONLY = (
 _TUNED_ONLY = (
     *("input_size", "head_size", "candidate_size", "topic_size", "word_dropout", "query_dropout", "system_text"),
     *("near_matches", "value_swap", "spliced", "simulated_asr", "restating", "reworded", "lower_case"),
-    *("generated", "invented", "context_dropout"),
+    *("bank", "epoch_dialogues", "generated", "invented", "context_dropout"),
 )
 
 
@@ -130,6 +143,7 @@ RECIPES = {
         spliced=0.5,
         generated=0.4,
         invented=0.15,
+        bank=0.1,
         context_dropout=0.15,
         simulated_asr=0.1,
         restating=0.3,

@@ -4,6 +4,7 @@ import gc
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -23,15 +24,16 @@ from .options import TrainingOptions
 from .preparation import Setup, prepare
 from .run_folder import RunFolder
 
-_MAX_THREADS = 4  # the model is too small to gain from more
-
 
 def train(**arguments: Any) -> Path:
     """Trains a tracker and returns its folder. The arguments are the fields of `TrainingOptions`.
 
     >>> modeling_sim.train(dataset="dialogues.jsonl", ontology="shop.json", output_dir="runs/shop")
     """
-    options = TrainingOptions(**arguments)
+    return run(TrainingOptions(**arguments), prepare)
+
+
+def run(options: TrainingOptions, prepare: Callable[[TrainingOptions], Setup]) -> Path:
     folder = RunFolder(Path(options.output_dir))
     folder.check(options.resume, options.overwrite)
     if options.resume and folder.finished:
@@ -39,7 +41,7 @@ def train(**arguments: Any) -> Path:
         return folder.path
     threads = torch.get_num_threads()
     try:
-        _train(options, folder)
+        _train(options, folder, prepare)
     finally:
         folder.release()
         torch.set_num_threads(threads)
@@ -47,7 +49,7 @@ def train(**arguments: Any) -> Path:
     return folder.path
 
 
-def _train(options: TrainingOptions, folder: RunFolder) -> None:
+def _train(options: TrainingOptions, folder: RunFolder, prepare: Callable[[TrainingOptions], Setup]) -> None:
     accelerator = _accelerator(options)
     with accelerator.main_process_first():
         setup = prepare(options)
@@ -58,7 +60,7 @@ def _train(options: TrainingOptions, folder: RunFolder) -> None:
 
     processor = setup.model.processor
     rewordings = next((corpus.rewordings for corpus in setup.corpora if corpus.rewordings), ())
-    curriculum = Curriculum(setup.train, processor, setup.recipe, options.seed, rewordings)
+    curriculum = Curriculum(setup.train, processor, setup.recipe, options.seed, rewordings, setup.phrases)
     gc.freeze()  # or the collector walks the whole corpus again and again
     trainer = Trainer(setup.model, curriculum, setup.validation, accelerator)
     if options.resume and (state := folder.load(fingerprint)):
@@ -70,7 +72,9 @@ def _train(options: TrainingOptions, folder: RunFolder) -> None:
         f"{accelerator.num_processes} process(es) of {torch.get_num_threads()} thread(s); validating on {data}."
     )
     accelerator.init_trackers("logs", {"recipe": setup.recipe.name, "seed": options.seed})
-    outcomes = trainer.train(lambda state: folder.save(state, fingerprint), "synthetic " if setup.synthetic else "")
+    outcomes = trainer.train(
+        lambda state: folder.save(state, fingerprint), "synthetic " if setup.synthetic else "", setup.calibrates
+    )
     accelerator.end_training()
     if not accelerator.is_main_process:
         return
@@ -109,10 +113,8 @@ def _accelerator(options: TrainingOptions) -> Accelerator:
         raise ValueError("fp16 needs a GPU; on a CPU use --mixed-precision bf16")
     if int(os.environ.get("WORLD_SIZE", 1)) != accelerator.num_processes:
         raise ValueError("these processes would train independent copies into one folder; use `accelerate launch`")
-    # `accelerate launch` leaves each process one thread.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    share = cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    torch.set_num_threads(options.threads or max(1, min(share, _MAX_THREADS)))
+    # The model is too small to gain from a second thread, which beside other jobs costs much.
+    torch.set_num_threads(options.threads or int(os.environ.get("OMP_NUM_THREADS") or 1))
     return accelerator
 
 
@@ -129,6 +131,7 @@ def _fingerprint(setup: Setup, options: TrainingOptions, accelerator: Accelerato
         "vectors": hashlib.sha256(processor.lexicon.table.tobytes()).hexdigest(),
         "spacy_model": setup.model.config.tagger_name,
         "data or ontology": data.hexdigest(),
+        "phrases": hashlib.sha256(repr(setup.phrases).encode()).hexdigest(),
         "seed": options.seed,
         "fine-tuning": setup.fine_tuned,
         "processes": accelerator.num_processes,

@@ -1,0 +1,73 @@
+"""Rebuilds `base`, the ready model.
+
+    python -m modeling_sim.training.ready_model --data DIR --output-dir runs/base
+
+DIR holds `sgd/`, `multiwoz/` and `slots/`; docs/model.md says where they come from. The run can be interrupted and
+started again. When it ends, its checkpoint replaces the package's.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from ..ontology import Ontology
+from .corpus import Corpus
+from .options import TrainingOptions
+from .phrase_bank import held_out_dialogues
+from .preparation import Setup, new_model
+from .ready_data import ready_data
+from .recipes import RECIPES
+from .run import run
+
+PACKAGE = Path(__file__).parent.parent
+_BANK = Corpus(
+    "phrase bank", "phrase bank", {}, None, "The phrase bank of sim-dst, model-written and model-labelled; Apache-2.0."
+)
+_RECIPE = replace(
+    RECIPES["tuned"],
+    name="tuned",
+    model={
+        "scorer": "candidates",
+        "hidden_size": 96,
+        "input_size": 96,
+        "head_size": 128,
+        "candidate_size": 64,
+        "dropout": 0.15,
+        "query_dropout": 0.25,
+    },
+    epochs=12,
+    turn_budget=0,
+    batch_turns=96,
+    learning_rate=3e-3,
+    averaging=0.995,
+    epoch_dialogues=6_000,
+    corpus_share=0.1,
+    bank=1.0,
+    invented=0.05,
+    lower_case=0.2,
+)
+
+
+def prepare(data: Path, options: TrainingOptions) -> Setup:
+    recipe = _RECIPE.with_settings(list(options.settings))
+    corpora, train = ready_data(data)
+    torch.manual_seed(options.seed)
+    model = new_model(recipe, recipe.vectors, None, Ontology.load(PACKAGE / "cli" / "example.json"), [], "en")
+    validation = held_out_dialogues(renderings=2)
+    return Setup(recipe, [_BANK, *corpora], model, train, validation, True, "transcript", "en", False, recipe.vectors)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--output-dir", type=Path, required=True)
+    parser.add_argument("--set", dest="settings", action="append", default=[], metavar="NAME=VALUE")
+    args = parser.parse_args()
+    run(TrainingOptions(output_dir=args.output_dir, settings=args.settings, resume=True), partial(prepare, args.data))
+
+
+if __name__ == "__main__":
+    main()
