@@ -19,14 +19,19 @@ _GOALS = List({"slot": Value("string"), "value": Value("string")})
 FEATURES = Features(
     {
         "id": Value("string"),
+        "now": Value("string"),
         "turns": List(
             {
                 "system": Value("string"),
                 "system_acts": List({"act": Value("string"), "slot": Value("string"), "value": Value("string")}),
                 "user": Value("string"),
                 "asr": List({"text": Value("string"), "score": Value("float64")}),
+                "candidates": List({"slot": Value("string"), "value": Value("string"), "text": Value("string")}),
+                "now": Value("string"),
                 "state": _GOALS,
                 "informs": _GOALS,
+                "refused": _GOALS,
+                "unclear": List({"slot": Value("string"), "text": Value("string")}),
                 "requests": List(Value("string")),
                 "task": Value("string"),
                 "spans": List({"speaker": Value("string"), "slot": Value("string"), "text": Value("string")}),
@@ -40,19 +45,28 @@ FEATURES = Features(
 
 
 def arrow_row(dialogue: Row) -> Row:
-    """Arrow has no mappings with free keys, so goals become lists of records."""
-
-    def records(goal: dict[str, str] | None) -> list[Row] | None:
-        return None if goal is None else [{"slot": slot, "value": value} for slot, value in goal.items()]
-
-    empty: Row = {"system": "", "system_acts": [], "user": None, "asr": [], "requests": []}
-    empty |= {"task": None, "spans": None, "also": [], "scored_tasks": []}
+    empty: Row = {"system": "", "system_acts": [], "user": None, "asr": [], "candidates": [], "now": None}
+    empty |= {"requests": [], "task": None, "spans": None, "also": [], "scored_tasks": []}
+    keys = {"state": "value", "informs": "value", "refused": "value", "unclear": "text"}
     turns = [
-        {**empty, **turn, "state": records(turn.get("state")), "informs": records(turn.get("informs"))}
+        {**empty, **turn, **{field: _as_records(turn.get(field), key) for field, key in keys.items()}}
         for turn in dialogue["turns"]
     ]
     own = dialogue.get("ontology")
-    return {"id": dialogue["id"], "turns": turns, "ontology": json.dumps(own) if isinstance(own, dict) else own}
+    ontology = json.dumps(own) if isinstance(own, dict) else own
+    return {"id": dialogue["id"], "now": dialogue.get("now"), "turns": turns, "ontology": ontology}
+
+
+def _as_records(goal: Row | None, key: str) -> list[Row] | None:
+    """Arrow has no mappings with free keys, nor columns of mixed types: a goal becomes a record of text per value."""
+    if goal is None:
+        return None
+    return [
+        {"slot": slot, key: value if isinstance(value, str) else json.dumps(value)}
+        for slot, held in goal.items()
+        for value in (held if isinstance(held, list) else [held])
+        if value is not None
+    ]
 
 
 def file_digest(path: Path) -> str:

@@ -8,18 +8,21 @@ import datasets
 from huggingface_hub import DatasetCard, DatasetCardData
 
 from .builder import FEATURES, Row, arrow_row, file_digest
-from .spreadsheet import write_csv
+from .sheet_writing import write_csv
 
 CARD_TITLE = "# Dialogues for state tracking"
 
 
-def export(splits: dict[str, list[Row]], ontology: Row, folder: Path, file_format: str, credit: str) -> None:
+def export(
+    splits: dict[str, list[Row]], ontology: Row, folder: Path, file_format: str, credit: str, slot_columns: bool = False
+) -> None:
+    """With `slot_columns`, a CSV file has a column for each slot, in place of one for the state."""
     paths = {split: folder / f"{split}.{file_format}" for split in splits}
     for split, dialogues in splits.items():
         if file_format == "parquet":
             datasets.Dataset.from_list(list(map(arrow_row, dialogues)), FEATURES).to_parquet(paths[split])
         elif file_format == "csv":
-            write_csv(dialogues, paths[split])
+            write_csv(dialogues, paths[split], list(ontology["informable"]) if slot_columns else ())
         else:
             lines = (json.dumps(dialogue, ensure_ascii=False) + "\n" for dialogue in dialogues)
             paths[split].write_text("".join(lines), encoding="utf-8")
@@ -41,6 +44,7 @@ def _card(splits: dict[str, list[Row]], paths: dict[str, Path], credit: str) -> 
         f"---\n{metadata.to_yaml()}\n---\n\n{CARD_TITLE}\n\n{credit}\n\n"
         f"| Split | Dialogues | Turns |\n|---|---|---|\n{sizes}\n\n"
         "A row is a dialogue. In each of its `turns`, `system` and `system_acts` come before `user` (or `asr`), "
-        "`state` is the whole goal after the turn, and `requests` is what the user asks for. `ontology.json` lists "
-        "the slots and values.\n"
+        "`state` is the whole goal after the turn, and `requests` is what the user asks for. A slot that has several "
+        "values is repeated. `refused` has the values that are ruled out, and `unclear` the words that give no one "
+        "value. Relative dates are read against `now`. `ontology.json` lists the slots and values.\n"
     )

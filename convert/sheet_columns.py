@@ -3,10 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
 
 IGNORED = "#"
 SLOT = "slot:"
 
+_PLAIN_FIELDS = ("now", "refused", "unclear", "candidates")  # they have one name each, which a slot may have too
+_CONFIDENCES = ("confidence", "joint confidence")  # beside a tracker's own labels, for whoever corrects them
 _NAMES = {
     "id": ("id", "dialogue", "dialogue id", "dialog", "dialog id", "conversation", "conversation id", "dialogue idx"),
     "turn": ("turn", "turn id", "turn idx", "turn index", "turn number"),
@@ -17,7 +21,8 @@ _NAMES = {
     "state": ("state", "goal"),
     "informs": ("informs",),
     "requests": ("requests", "request", "requested", "requested slots"),
-    IGNORED: ("note", "notes", "comment", "comments", "remark", "remarks", "annotator", "timestamp"),
+    **{name: (name,) for name in _PLAIN_FIELDS},
+    IGNORED: ("note", "notes", "comment", "comments", "remark", "remarks", "annotator", "timestamp", *_CONFIDENCES),
 }
 _FIELDS = {name: field for field, names in _NAMES.items() for name in names}
 _NEVER_SLOTS = ("dialogue id", "user", "system", "system acts", "asr", "requests")
@@ -31,22 +36,37 @@ class CsvOptions:
     labels: str | None = None  # whether a row has the whole "state", or only its "changes"
     encoding: str | None = None
     slots: Sequence[str] = ()  # the columns that hold slots; the others are then ignored
-    known: Mapping[str, Sequence[str]] = field(default_factory=dict)  # an ontology's slots, with their listed values
+    known: Mapping[str, Any] = field(default_factory=dict)  # the `informable` of an ontology file
     has_tasks: bool = False
 
     def is_slot(self, heading: str) -> bool:
         return _as_words(heading) in map(_as_words, self.slots or self.known)
 
-    def is_text(self, slot: str) -> bool:
-        return any(_as_words(name) == _as_words(slot) and not values for name, values in self.known.items())
+    def definition(self, slot: str) -> Mapping[str, Any]:
+        """The slot as an object, which is empty if the ontology lacks it."""
+        return self._definitions.get(_as_words(slot), {})
 
     def lists(self, slot: str, value: str) -> bool:
-        lists = (values for name, values in self.known.items() if _as_words(name) == _as_words(slot))
-        return any(value.strip().lower() in map(str.lower, values) for values in lists)
+        return value.strip().lower() in self.definition(slot).get("values", ())
+
+    @cached_property
+    def _definitions(self) -> dict[str, Mapping[str, Any]]:
+        definitions: dict[str, Mapping[str, Any]] = {}
+        for name, entry in self.known.items():
+            definition = entry if isinstance(entry, Mapping) else {"values": entry}
+            listed = {str(value).lower() for value in definition.get("values", ())}
+            definitions[_as_words(name)] = {**definition, "values": listed}
+        return definitions
 
 
 def field_of(heading: str) -> str | None:
     return _FIELDS.get(_as_words(heading))
+
+
+def can_head_a_column(slot: str) -> bool:
+    """Whether a column of this name would be read as the slot, and take no field's place."""
+    is_reserved = field_of(slot) not in (None, IGNORED) or _as_words(slot) in ("task", "split")
+    return not is_reserved and not re.match(r"[#=+\-@']", slot)
 
 
 def read_header(header: list[str], rows: list[list[str]], options: CsvOptions, place: str) -> dict[int, str]:
@@ -56,9 +76,10 @@ def read_header(header: list[str], rows: list[list[str]], options: CsvOptions, p
         if _as_words(slot) not in map(_as_words, header):
             raise ValueError(f"{place}: --csv-slots names {slot!r}, but the columns are {', '.join(header)}")
     fields: list[str | None] = []
+    goals = [number for number, name in enumerate(header) if field_of(name) == "state" and _holds_goals(rows, number)]
     for number, heading in enumerate(header):
-        holds_goals = field_of(heading) == "state" and _holds_goals(rows, number)
-        is_slot = options.is_slot(heading) and _as_words(heading) not in _NEVER_SLOTS and not holds_goals
+        is_field = number in goals or (goals and field_of(heading) in _PLAIN_FIELDS)
+        is_slot = options.is_slot(heading) and _as_words(heading) not in _NEVER_SLOTS and not is_field
         fields.append(SLOT + heading if is_slot else field_of(heading))
     if fields.count("id") > 1:  # then a bare "id" numbers the rows
         fields = [IGNORED if heading.lower() == "id" else field for heading, field in zip(header, fields, strict=True)]
@@ -111,6 +132,11 @@ def refuse_doubtful_slots(
         )
 
 
+def values_of(goal: Mapping[str, Any], slot: str) -> list[str]:
+    held = goal.get(slot, [])
+    return list(map(str, held if isinstance(held, list) else [held]))
+
+
 def _holds_goals(rows: list[list[str]], column: int) -> bool:
     return any(re.search("[={]", row[column]) for row in rows if column < len(row))
 
@@ -118,15 +144,16 @@ def _holds_goals(rows: list[list[str]], column: int) -> bool:
 def _is_spoken_of(slot: str, dialogues: list[list[dict]]) -> bool:
     said: list[bool] = []
     for turns in dialogues:
-        text, seen = "", {None, "dontcare"}
+        text, seen = "", {"dontcare"}
         for turn in turns:
             text += f" {turn['system']} {turn['user']} {turn['asr']}".lower()
-            if (value := turn["state"].get(slot)) not in seen:
+            for value in sorted(set(values_of(turn["state"], slot)) - seen):
                 seen.add(value)
                 name = slot if value.lower() in ("yes", "no", "true", "false") else value
                 said.append(all(word[:_STEM_LETTERS] in text for word in _as_words(name).split()))
     return sum(said) >= _MIN_SAID_SHARE * len(said)
 
 
+@lru_cache(maxsize=4096)
 def _as_words(heading: str) -> str:
     return " ".join(re.sub(r"[-_]", " ", heading).lower().split())

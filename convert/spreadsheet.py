@@ -1,30 +1,26 @@
-"""CSV with one turn per row. docs/data.md describes the columns."""
+"""Reads CSV with one turn per row. docs/data.md describes the columns."""
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .json_files import parse_json, read_text
-from .sheet_columns import SLOT, CsvOptions, field_of, read_header, refuse_doubtful_slots
+from .json_files import read_text
+from .label_cells import LabelReader, Record, is_placeholder, items
+from .sheet_columns import SLOT, CsvOptions, field_of, read_header, refuse_doubtful_slots, values_of
+from .typed_cells import read_moment
 
-Record = dict[str, Any]
-
-# What people, spreadsheets and pandas write in a cell that has no value.
-_PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "nil"}
-# Pandas writes 2.0 in a column that has blanks, and a spreadsheet's number formats give 2,0 or 2.00E+00.
-_FORMATTED_NUMBER = re.compile(r"\s*-?(\d+[.,]0|\d([.,]\d+)?E\+\d{1,3})\s*", re.IGNORECASE)
-_ERROR_CELL = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
-_FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
+FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
+_OPTIONAL = ("system", "system_acts", "asr", "candidates", "now", "state", "informs", "refused", "unclear", "requests")
 _ACT = re.compile(r"([\w.-]+)(?:\(([^=()]*)(?:=([^()]*))?\))?")
 
 
 def read_csv(path: Path, options: CsvOptions) -> Iterator[tuple[str, Record]]:
     """Dialogues whose turns each have their own `@place`."""
-    (header_line, header), *rows = _rows(path, options.encoding)
+    separator, ((header_line, header), *rows) = _rows(path, options.encoding)
+    labels = LabelReader(options, separator)
     columns = read_header(header, [cells for _, cells in rows], options, f"{path}:{header_line}")
     dialogues: dict[str, list[Record]] = {}
     name = ""
@@ -44,7 +40,7 @@ def read_csv(path: Path, options: CsvOptions) -> Iterator[tuple[str, Record]]:
                     f"the dialogue id {name!r} was used before, at {dialogues[name][0]['@place']}. Give a new "
                     "dialogue an id of its own, or add a 'turn' column if this row continues that one"
                 )
-            dialogues.setdefault(name, []).append({**_turn(row, options), "@place": place})
+            dialogues.setdefault(name, []).append({**_turn(row, labels), "@place": place})
         except ValueError as error:
             raise ValueError(f"{place}: {error}") from None
 
@@ -53,29 +49,16 @@ def read_csv(path: Path, options: CsvOptions) -> Iterator[tuple[str, Record]]:
     refuse_doubtful_slots(columns, list(dialogues.values()), options, f"{path}:{header_line}")
     if options.labels == "changes" or not any("state" in turn for turns in dialogues.values() for turn in turns):
         for turns in dialogues.values():
-            state: Record = {}
-            for turn in turns:
-                turn["state"] = state = {**state, **(turn.get("state") or turn.get("informs") or {})}
+            _accumulate(turns)
     elif options.labels is None:
         _refuse_changes_only(list(dialogues.values()))
-    return ((turns[0]["@place"], {"id": name, "turns": turns}) for name, turns in dialogues.items())
+    for turns in dialogues.values():
+        _refuse_lost_zeros(turns, options)
+    return ((turns[0]["@place"], _dialogue(name, turns)) for name, turns in dialogues.items())
 
 
-def write_csv(dialogues: list[Record], path: Path) -> None:
-    used = {field for dialogue in dialogues for turn in dialogue["turns"] for field in turn}
-    fields = [f for f in ("system", "system_acts", "user", "asr", "state", "informs", "requests", "task") if f in used]
-    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to see UTF-8
-        writer = csv.writer(file)
-        writer.writerow(["dialogue_id", "turn", *fields])
-        for dialogue in dialogues:
-            for number, turn in enumerate(dialogue["turns"], 1):
-                turn = turn if turn.get("user") or turn.get("asr") else {**turn, "user": " "}
-                cells = [dialogue["id"], str(number), *(_cell(turn.get(field)) for field in fields)]
-                writer.writerow("'" + cell if re.match(_FORMULA, cell) else cell for cell in cells)
-
-
-def _rows(path: Path, encoding: str | None) -> list[tuple[int, list[str]]]:
-    """The header and the rows below it. The separator is the one that makes a header of some line."""
+def _rows(path: Path, encoding: str | None) -> tuple[str, list[tuple[int, list[str]]]]:
+    """The separator, which is the one that makes a header of some line; then the header and the rows below it."""
     text = read_text(path, encoding)
     lines = text.split("\n")
     for start, line in enumerate(lines[:50]):
@@ -92,81 +75,43 @@ def _rows(path: Path, encoding: str | None) -> list[tuple[int, list[str]]]:
                         number = start + reader.line_num + 1
                 except csv.Error as error:
                     raise ValueError(f"{path}:{number}: not valid CSV, check its quotes: {error}") from None
-                return rows
+                return separator, rows
     raise ValueError(
         f"{path}:1: no header with 'dialogue_id' and 'user', such as: dialogue_id,system,user,state,requests"
     )
 
 
 def _unescape(cell: str) -> str:
-    return cell[1:] if re.match("'" + _FORMULA, cell) else cell
+    return cell[1:] if re.match("'" + FORMULA, cell) else cell
 
 
-def _turn(row: dict[str, str], options: CsvOptions) -> Record:
-    def values(goal: Record) -> Record:
-        return {
-            slot: _plain_value(cell, options.is_text(slot)) if isinstance(cell, str) else cell
-            for slot, cell in goal.items()
-            if not _is_placeholder(str(cell)) or (cell and options.lists(slot, str(cell)))
-        }
-
-    for field in ("system", "system_acts", "asr", "state", "informs", "requests"):
-        if field in row and _is_placeholder(row[field]):
-            row[field] = ""
+def _turn(row: dict[str, str], labels: LabelReader) -> Record:
+    row |= {field: "" for field in _OPTIONAL if field in row and is_placeholder(row[field])}
     turn: Record = {"system": row.get("system", ""), "user": row.get("user"), "turn": row.get("turn", "").strip()}
-    turn["asr"] = _items(row.get("asr", ""), ";")
+    turn["asr"] = items(row.get("asr", ""), ";")
     if not turn["user"] and not turn["asr"]:
         raise ValueError("the 'user' cell is empty: remove the row, or type a blank for a silent turn")
     turn["task"] = row.get("task", "").strip() or None
-    turn["requests"] = _items(row.get("requests", ""), "[;,|\n]")
-    turn["system_acts"] = [_act(item) for item in _items(row.get("system_acts", ""), r"[;\n]|(?<=\)),")]
+    turn["requests"] = items(row.get("requests", ""), "[;,|\n]")
+    turn["system_acts"] = [_act(item) for item in items(row.get("system_acts", ""), r"[;\n]|(?<=\)),")]
+    turn["candidates"] = items(row.get("candidates", ""), ";")
+    if row.get("now"):
+        turn["now"] = read_moment(row["now"].strip()).isoformat()
     for field in ("state", "informs"):
         if field in row:
-            turn[field] = values(_goal(row[field]))
+            turn[field] = labels.goal(row[field])
+    if row.get("refused"):
+        turn["refused"] = labels.goal(row["refused"], several=True)
+    if row.get("unclear"):
+        turn["unclear"] = labels.unclear(row["unclear"])
     if slots := {field.removeprefix(SLOT): cell for field, cell in row.items() if field.startswith(SLOT)}:
-        turn["state"] = values(slots)
+        turn["state"] = labels.columns(slots)
     return turn
-
-
-def _plain_value(cell: str, as_typed: bool) -> str:
-    if _ERROR_CELL.fullmatch(cell.strip()):
-        raise ValueError(f"{cell.strip()} is a spreadsheet's error, not a value")
-    if not _FORMATTED_NUMBER.fullmatch(cell):
-        return cell
-    number = float(cell.replace(",", "."))
-    if "e" in cell.lower() and number >= 10 ** sum(map(str.isdigit, cell.lower().partition("e")[0])):
-        raise ValueError(f"{cell.strip()} has lost digits to a spreadsheet's number format; format the column as text")
-    return cell if as_typed else str(number).removesuffix(".0")
-
-
-def _is_placeholder(cell: str) -> bool:
-    return cell.strip().lower() in _PLACEHOLDERS or cell.strip() == "NA"  # but Na is a name
-
-
-def _items(cell: str, separator: str) -> Any:
-    if not cell.lstrip().startswith(("[", "{")):
-        return [item.strip() for item in re.split(separator, cell) if item.strip()]
-    try:
-        return parse_json(cell)
-    except ValueError as error:
-        raise ValueError(f"{cell!r:.60} is not valid JSON: {error}") from None
 
 
 def _act(item: Any) -> Any:
     match = _ACT.fullmatch(item) if isinstance(item, str) else None
     return dict(zip(("act", "slot", "value"), match.groups(), strict=True)) if match else item
-
-
-def _goal(cell: str) -> Record:
-    items = _items(cell, r"[;|\n]|,(?=[^,;=]*=)")
-    if isinstance(items, dict):
-        return items
-    if not all(isinstance(item, str) and item.count("=") == 1 for item in items):
-        raise ValueError(f"{cell!r:.60} is not a goal such as: food=thai; area=north")
-    goal = {slot.strip(): value for slot, _, value in (item.partition("=") for item in items)}
-    if len(goal) < len(items):
-        raise ValueError(f"{cell!r:.60} gives a slot twice")
-    return goal
 
 
 def _order(turns: list[Record]) -> None:
@@ -198,10 +143,43 @@ def _refuse_changes_only(dialogues: list[list[Record]]) -> None:
         )
 
 
-def _cell(value: Any) -> str:
-    if not value or isinstance(value, str):
-        return value or ""
-    parts = [*value, *value.values()] if isinstance(value, dict) else value
-    if not all(isinstance(part, str) and not re.search(r"[;,|=\n\[{]", part) for part in parts):
-        return json.dumps(value, ensure_ascii=False)
-    return "; ".join(f"{slot}={text}" for slot, text in value.items()) if isinstance(value, dict) else "; ".join(value)
+def _accumulate(turns: list[Record]) -> None:
+    """Whole goals from rows of changes. A refusal withdraws a value, and stands until the value is asked for."""
+    state: Record = {}
+    refused: Record = {}
+    for turn in turns:
+        asked, ruled_out = turn.get("state") or turn.get("informs") or {}, turn.get("refused") or {}
+        turn["state"] = state = {**_without(state, ruled_out), **asked}
+        refused = _without(refused, asked)
+        refused |= {slot: values_of(refused, slot) + values_of(ruled_out, slot) for slot in ruled_out}
+        if refused:
+            turn["refused"] = refused
+
+
+def _without(goal: Record, unwanted: Record) -> Record:
+    kept = dict(goal)
+    for slot in unwanted:
+        gone = {value.lower() for value in values_of(unwanted, slot)}
+        for own in (own for own in goal if own.lower() == slot.lower()):
+            kept[own] = [value for value in values_of(goal, own) if value.lower() not in gone]
+    return {slot: value for slot, value in kept.items() if value != []}
+
+
+def _refuse_lost_zeros(turns: list[Record], options: CsvOptions) -> None:
+    """A spreadsheet takes 0113496 and +44113496 for numbers, and saves them without their start."""
+    text = ""
+    for turn in turns:
+        text += f" {turn['system']} {turn['user']}"
+        for slot in (slot for slot in turn["state"] if options.definition(slot).get("type") in ("phone", "text")):
+            for digits in filter(str.isdecimal, values_of(turn["state"], slot)):
+                said = re.findall(rf"(?<![\w+])[+0]*{digits}(?!\w)", text)
+                if said and digits not in said:
+                    raise ValueError(
+                        f"{turn['@place']}: {slot!r} is {digits}, but the dialogue says {said[0]}; a spreadsheet has "
+                        "dropped its start. Format the column as text, and type it again"
+                    )
+
+
+def _dialogue(name: str, turns: list[Record]) -> Record:
+    """The first `now` is the dialogue's, and so holds in the rows that have none."""
+    return {"id": name, "now": next((turn["now"] for turn in turns if "now" in turn), None), "turns": turns}

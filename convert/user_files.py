@@ -52,7 +52,7 @@ def read_records(path: Path, csv_options: CsvOptions | None = None) -> Iterator[
         yield from read_csv(path, csv_options or CsvOptions())
     elif suffix == ".parquet":
         try:
-            rows = parquet.read_table(path).to_pylist()
+            rows = parquet.read_table(path).to_pylist(maps_as_pydicts="lossy")
         except pyarrow.ArrowException as error:
             raise ValueError(f"{path}: not a whole Parquet file: {error}") from None
         yield from ((f"{path}, row {number}", row) for number, row in enumerate(rows, 1))

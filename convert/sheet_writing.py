@@ -1,0 +1,72 @@
+"""Writes CSV with one turn per row, which `spreadsheet.read_csv` reads back."""
+
+import csv
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .label_cells import Record
+from .sheet_columns import can_head_a_column
+from .spreadsheet import FORMULA
+
+_FIELDS = ("now", "system", "system_acts", "user", "asr", "candidates", "state", "informs", "refused", "unclear")
+_LAST_FIELDS = ("requests", "task", "confidence", "joint_confidence")
+_PUNCTUATION = re.compile(r"[;,|=\n\[{]")  # what the short forms of lists and goals are made of
+
+
+def write_csv(dialogues: list[Record], path: Path, slots: Sequence[str] = ()) -> None:
+    """Each of `slots` gets a column, in place of `state`. A turn may have a tracker's `confidence` beside its labels."""
+    rows = [_row(dialogue, number, slots) for dialogue in dialogues for number in range(len(dialogue["turns"]))]
+    used = {field for row in rows for field in row}
+    fields = [field for field in _FIELDS if field in used] + list(slots)
+    fields += [field for field in _LAST_FIELDS if field in used and field not in slots]
+    for slot in (slot for slot in slots if not can_head_a_column(slot)):
+        raise ValueError(f"a column named {slot!r} would not be read as a slot; write one 'state' column instead")
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to see UTF-8
+        writer = csv.DictWriter(file, ["dialogue_id", "turn", *fields])
+        writer.writeheader()
+        for row in rows:
+            writer.writerow({field: "'" + cell if re.match(FORMULA, cell) else cell for field, cell in row.items()})
+
+
+def _row(dialogue: Record, number: int, slots: Sequence[str]) -> dict[str, str]:
+    # Every row has `now`, so that it outlives the sorting or deleting of rows.
+    turn = {"now": dialogue.get("now"), **dialogue["turns"][number]}
+    if not turn.get("user") and not turn.get("asr"):
+        turn["user"] = " "
+    row = {field: _cell(turn[field]) for field in _FIELDS + _LAST_FIELDS if turn.get(field) is not None}
+    if turn.get("refused"):
+        row["refused"] = _goal_cell(turn["refused"], may_repeat=True)
+    if slots:
+        state = turn.get("state") or {}
+        for lost in [*(["informs"] if turn.get("informs") else []), *(slot for slot in state if slot not in slots)]:
+            raise ValueError(f"dialogue {dialogue['id']} has {lost!r}, which has no column; write one 'state' column")
+        row = {field: cell for field, cell in row.items() if field not in ("state", "informs")}
+        row |= {slot: _cell(state.get(slot, "")) for slot in slots}
+    return {"dialogue_id": str(dialogue["id"]), "turn": str(number + 1), **row}
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, dict):
+        return _goal_cell(value)
+    if isinstance(value, list) and all(map(_is_plain, value)):
+        return "; ".join(map(_cell, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _goal_cell(goal: Record, may_repeat: bool = False) -> str:
+    """A list in a state is written as JSON, which can be read without the ontology."""
+    pairs = [
+        (slot, value)
+        for slot, held in goal.items()
+        for value in (held if may_repeat and isinstance(held, list) else [held])
+    ]
+    if all(_is_plain(slot) and _is_plain(value) for slot, value in pairs):
+        return "; ".join(f"{slot}={_cell(value)}" for slot, value in pairs)
+    return json.dumps(goal, ensure_ascii=False)
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, str) and not _PUNCTUATION.search(value))
