@@ -1,131 +1,114 @@
-"""`sim-dst demo`: a Gradio page, on loopback only and without analytics."""
+"""`sim-dst demo`: a page for talking to a tracker and correcting it.
 
-import json
-import os
+The browser keeps the work and sends it with each request, so the server holds nothing and can be restarted.
+"""
+
+import hashlib
+import socket
 from argparse import Namespace
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
 
-from convert.json_files import parse_json
-
-from ..ontology import Ontology
-from ..training.labels import changes
-from ..training.report import page_template
+from ..training.notes import note
 from .loading import load_pipeline
 
+try:
+    import uvicorn
+    from fastapi import Body, FastAPI, Request
+    from fastapi.exceptions import RequestValidationError
+    from fastapi.middleware.trustedhost import TrustedHostMiddleware
+    from fastapi.responses import JSONResponse
+    from fastapi.staticfiles import StaticFiles
+except ImportError:
+    raise ImportError('the page needs the demo extra: pip install "sim-dst[demo]", or in a clone ".[demo]"') from None
 
-@dataclass
-class Visit:
-    """One visitor's conversation."""
+from .corrections import Conversation, replay
+from .ontology_editor import OntologyError, as_text, differences, form_fields, read_text
+from .page_view import turn_views
 
-    session: Any
-    ontology: Ontology | None = None
-    turns: list[dict[str, Any]] = field(default_factory=list)
+LOOPBACK = "127.0.0.1"
+DEFAULT_PORTS = range(7860, 7960)
+MAX_ONTOLOGY_CHARACTERS = 10_000_000
+EXAMPLE = Path(__file__).with_name("example.json")
+EXAMPLE_LINES = (
+    {"system": "", "user": "I need a ferry from Hull to Rotterdam tomorrow"},
+    {"system": "How many of you are travelling?", "user": "Three, with a cabin and breakfast"},
+    {"system": "What name is the booking under?", "user": "Grace Hopper. What's the price?"},
+)
+_HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'", "Cache-Control": "no-cache"}
 
-    def say(self, user: str, system: str) -> None:
-        before = self.session.state
-        result = self.session.update(user, system, evidence=True)
-        changed = changes(before, result["state"])
-        self.turns.append({**result, "user": user, "system": system, "changed": changed, "pieces": _mark(user, result)})
-
-    def render(self) -> tuple[str, str]:
-        macros: Any = page_template("modeling_sim.cli", "demo.html").module
-        return str(macros.conversation(self.turns)), str(macros.state(self.session.ontology.informable, self.turns))
+OntologyText = Annotated[str, Body(max_length=MAX_ONTOLOGY_CHARACTERS)]
 
 
 def run(args: Namespace) -> None:
-    build_page(load_pipeline(args)).launch(**launch_options(), server_port=args.port)
+    with listen(args.port) as listener:
+        server = build_server(args)
+        note(f"Open http://{LOOPBACK}:{listener.getsockname()[1]} in a browser. Ctrl+C stops the server.")
+        server.run([listener])
 
 
-def launch_options() -> dict[str, Any]:
-    gradio = _import_gradio()
-    macros: Any = page_template("modeling_sim.cli", "demo.html").module
-    theme = gradio.themes.Default(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
-    return {"server_name": "127.0.0.1", "share": False, "theme": theme, "css": str(macros.css()), "footer_links": []}
-
-
-def build_page(pipeline: Any) -> Any:
-    gradio = _import_gradio()
-
-    def start(ontology: Ontology | None = None) -> Visit:
-        return Visit(pipeline.session(ontology), ontology)
-
-    def send(visit: Visit | None, user: str, system: str) -> tuple[Any, ...]:
-        visit = visit or start()
+def listen(port: int | None) -> socket.socket:
+    if port is not None:
         try:
-            visit.say(user, system)
-        except ValueError as error:
-            return visit, *visit.render(), str(error), user, system
-        return visit, *visit.render(), "", "", ""
-
-    def reset(visit: Visit | None) -> tuple[Any, ...]:
-        visit = start(visit.ontology if visit else None)
-        return visit, *visit.render(), ""
-
-    def apply(visit: Visit | None, text: str) -> tuple[Any, ...]:
-        visit = visit or start()
-        try:
-            edited = start(Ontology(parse_json(text)))
-        except ValueError as error:
-            return visit, *visit.render(), f"The ontology was not changed: {error}"
-        for turn in visit.turns:
-            edited.say(turn["user"], turn["system"])
-        return edited, *edited.render(), "Ontology applied; the conversation was read again."
-
-    with gradio.Blocks(title="sim-dst", analytics_enabled=False) as page:
-        visit, first = gradio.State(), start().render()
-        gradio.HTML("<h1>sim-dst</h1><p>Say what you want. Highlighted words are the evidence for each change.</p>")
-        with gradio.Row():
-            with gradio.Column(scale=3):
-                conversation = gradio.HTML(first[0], elem_id="conversation")
-                system = gradio.Textbox(label="System says (optional)", max_lines=1)
-                user = gradio.Textbox(label="User says", max_lines=1, autofocus=True)
-                with gradio.Row():
-                    send_button, reset_button = gradio.Button("Send", variant="primary"), gradio.Button("Start again")
-            with gradio.Column(scale=2):
-                state = gradio.HTML(first[1], elem_id="state")
-                ontology = gradio.Textbox(
-                    _as_text(pipeline.processor.ontology), label="Ontology", lines=9, max_lines=9, autoscroll=False
-                )
-                apply_button = gradio.Button("Apply ontology")
-                status = gradio.Textbox(label="Status", interactive=False)
-        shown = [visit, conversation, state, status]
-        gradio.on([user.submit, send_button.click], send, [visit, user, system], [*shown, user, system])
-        reset_button.click(reset, visit, shown)
-        apply_button.click(apply, [visit, ontology], shown)
-    return page
+            return socket.create_server((LOOPBACK, port))
+        except (OSError, OverflowError) as error:
+            raise ValueError(f"--port {port}: {error}") from None
+    for port in DEFAULT_PORTS:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, port))
+    raise ValueError(f"ports {DEFAULT_PORTS[0]} to {DEFAULT_PORTS[-1]} are all in use; choose one with --port")
 
 
-def _import_gradio() -> Any:
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-    try:
-        import gradio
-    except ImportError:
-        raise ImportError('the page needs Gradio: pip install gradio, or in a clone pip install ".[demo]"') from None
-    return gradio
+def build_server(args: Namespace) -> uvicorn.Server:
+    """The ready model has no domain of its own, so without an ontology it opens on the example."""
+    if args.checkpoint == "base" and not Path("base").exists() and args.ontology is None:
+        args = Namespace(**{**vars(args), "ontology": EXAMPLE})
+    app = build_app(load_pipeline(args), str(args.checkpoint), EXAMPLE_LINES if args.ontology == EXAMPLE else ())
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning"))
 
 
-def _as_text(ontology: Ontology) -> str:
-    """JSON with a line per slot."""
-    sections = []
-    for key, section in ontology.to_dict().items():
-        text = json.dumps(section, ensure_ascii=False)
-        if isinstance(section, dict):
-            entries = (json.dumps({slot: entry}, ensure_ascii=False)[1:-1] for slot, entry in section.items())
-            text = "{\n  " + ",\n  ".join(entries) + "}"
-        sections.append(f'"{key}": {text}')
-    return "{" + ",\n".join(sections) + "}"
+def build_app(pipeline: Any, checkpoint: str, samples: Sequence[dict[str, str]]) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    # Other sites must not reach the server through a name of their own that resolves to this machine.
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
+    starting_text = as_text(pipeline.session().ontology.to_dict())
+
+    @app.get("/start")
+    def start() -> dict[str, Any]:
+        """The browser files its work under `domain`, so that conversations of different domains do not mix."""
+        domain = hashlib.sha256(starting_text.encode()).hexdigest()
+        return {"checkpoint": checkpoint, "ontology": starting_text, "domain": domain, "samples": samples}
+
+    @app.post("/ontology")
+    def check_ontology(text: OntologyText, previous: OntologyText) -> dict[str, Any]:
+        ontology = read_text(text)
+        pipeline.session(ontology)  # not every checkpoint can track every kind of slot
+        return {**form_fields(ontology), "differences": differences(read_text(previous), ontology)}
+
+    @app.post("/conversation")
+    def read_conversation(ontology: OntologyText, conversation: Conversation) -> dict[str, Any]:
+        checked = read_text(ontology)
+        turns = replay(pipeline, checked, conversation)
+        record = {"id": conversation.id, "now": conversation.now, "turns": [turn.labelled for turn in turns]}
+        return {"record": record, "turns": turn_views(turns, checked)}
+
+    @app.middleware("http")
+    async def add_headers(request: Request, call_next: Any) -> Any:
+        response = await call_next(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    app.add_exception_handler(ValueError, _refusal)
+    app.add_exception_handler(RequestValidationError, _refusal)
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    return app
 
 
-def _mark(text: str, result: dict[str, Any]) -> list[tuple[str, list[str]]]:
-    """The text in pieces, each with the slots that it is evidence for."""
-    slots: dict[tuple[int, int], list[str]] = {}
-    for slot, words in result["evidence"].items():
-        for word in words:
-            slots.setdefault((word["start"], word["end"]), []).append(slot)
-    pieces: list[tuple[str, list[str]]] = []
-    position = 0
-    for (start, end), names in sorted(slots.items()):
-        pieces += [(text[position:start], []), (text[start:end], names)]
-        position = end
-    return [*pieces, (text[position:], [])]
+def _refusal(request: Request, error: Exception) -> JSONResponse:
+    message = str(error)
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        message = f"{fault['loc'][-1]}: {fault['msg']}"
+    return JSONResponse({"message": message, "place": error.place if isinstance(error, OntologyError) else None}, 422)

@@ -11,8 +11,8 @@ from ..ontology import Ontology
 from ..tracking import by_ontology
 from ..training.challenge import tracker_output
 from ..training.corpus import load_corpus
-from ..training.labels import INPUTS, all_turns, conform, has_asr, hear, map_turns
-from ..training.metrics import MEASURES, Outcomes
+from ..training.labels import INPUTS, all_turns, conform, has_asr, hear, map_turns, require_now
+from ..training.metrics import MEASURES, SURE, Outcomes
 from ..training.options import DataOptions
 from ..training.sgd_score import official_scores
 from .loading import load_pipeline, options_of
@@ -38,6 +38,7 @@ def run(args: Namespace) -> None:
     ]
     heard = _choose_input(args.input, dialogues, config)
     dialogues = map_turns(conform(dialogues, ontology, strict=False), lambda turn: hear(turn, heard))
+    require_now(dialogues, ontology)
     for path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
 
@@ -63,7 +64,7 @@ def run(args: Namespace) -> None:
     if args.report:
         from ..training.report import render_report
 
-        args.report.write_text(render_report(outcomes, _heading(scores)), encoding="utf-8")
+        args.report.write_text(render_report(outcomes, str(args.checkpoint), _heading(scores)), encoding="utf-8")
     print(json.dumps(scores) if args.json else "\n".join(map(printable, _table(scores))))
 
 
@@ -89,11 +90,14 @@ def _table(scores: dict[str, Any]) -> list[str]:
     figures = [(measure.replace("_", " "), scores[measure]) for measure in MEASURES]
     official = scores.get("official_joint_goal", {})
     figures += [(f"official joint goal, {services} services", score) for services, score in official.items()]
-    if scores["task_accuracy"] is not None:
-        figures.append(("task", scores["task_accuracy"]))
-    figures += [(f"  {slot}", accuracy) for slot, accuracy in scores["slot_accuracy"].items()]
-    width, tag = max(len(name) for name, _ in figures), "synthetic" if scores["synthetic"] else INPUTS[scores["input"]]
-    lines = [_heading(scores), *(f"{name:<{width}}  {value:6.1%}  ({tag})" for name, value in figures)]
+    figures += [(name, scores[f"{name}_accuracy"]) for name in ("task", "refused", "unclear")]
+    figures.append((f"sure turns (confidence >= {SURE})", scores["sure_share"]))
+    figures.append(("joint goal of sure turns", scores["sure_joint_goal"]))
+    rows = [(name, value, "") for name, value in figures if value is not None]
+    f1 = {slot: f"  F1 {score:.1%}" for slot, score in scores["slot_f1"].items()}
+    rows += [(f"  {slot}", accuracy, f1.get(slot, "")) for slot, accuracy in scores["slot_accuracy"].items()]
+    width, tag = max(len(row[0]) for row in rows), "synthetic" if scores["synthetic"] else INPUTS[scores["input"]]
+    lines = [_heading(scores), *(f"{name:<{width}}  {value:6.1%}  ({tag}){more}" for name, value, more in rows)]
     if outside := scores["outside_ontology"]:
         listed = ", ".join(f"{goal['slot']}={goal['value']} ({goal['turns']} turns)" for goal in outside[:10])
         lines.append(f"{len(outside)} gold value(s) outside the ontology count as errors: {listed}")

@@ -1,33 +1,48 @@
-"""`sim-dst track`: a conversation in the terminal, or a stream of JSON Lines."""
+"""`sim-dst track`: a conversation in the terminal, a stream of JSON Lines, or chat logs as a sheet for correcting."""
 
 import io
 import json
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
-from convert.json_files import parse_json
-
-from ..dialogue import printable, read_turn
+from ..dialogue import printable, read_now
+from ..tracking import Result
 from ..training.labels import changes
+from .correction_sheet import check_sheet_path, write_sheet
 from .loading import load_pipeline
+from .log_lines import LineTracker, TrackedLine
+from .results import readable, remarks
 
 _HELP = "Type what the user says. /system TEXT gives the system's next words; /reset starts again; /quit ends."
 
 
 def run(args: Namespace) -> None:
-    if args.file is None and sys.stdin.isatty():
-        _converse(load_pipeline(args).session(), args.evidence)
+    now, is_typed = read_now(args.now), args.file is None and sys.stdin.isatty()
+    if args.csv:
+        if is_typed or args.pretty or args.evidence:
+            raise ValueError("--csv needs a file or a pipe of chat logs, and goes with neither --pretty nor --evidence")
+        check_sheet_path(args.csv)
+        # A label for "tomorrow" means nothing without the time at which it was read, so the sheet records one.
+        now = now or datetime.now().replace(microsecond=0)
+    if is_typed:
+        session = load_pipeline(args).session()
+        session.now = now
+        _converse(session, args.evidence)
         return
     source = args.file.open("rb") if args.file else sys.stdin.buffer
     with io.TextIOWrapper(source, encoding="utf-8-sig") as lines:
-        try:
-            _stream(load_pipeline(args), lines, args)
-        except UnicodeDecodeError:
-            raise ValueError(f"{args.file or 'standard input'}: not UTF-8 text") from None
+        pipeline = load_pipeline(args)
+        tracked = LineTracker(pipeline, now, args.evidence).track(lines, str(args.file or "standard input"))
+        if args.csv:
+            write_sheet(tracked, pipeline.session().ontology, args.csv)
+        elif args.pretty:
+            _print_conversation(tracked)
+        else:
+            _print_json(tracked)
 
 
 def _converse(session: Any, evidence: bool) -> None:
@@ -47,57 +62,38 @@ def _converse(session: Any, evidence: bool) -> None:
             else:
                 before = session.state
                 try:
-                    print(_show(before, session.update(line, system, evidence=evidence)))
+                    print(show(before, session.update(line, system, evidence=evidence)))
                 except ValueError as error:
                     print(error)
                 system = ""
 
 
-def _stream(pipeline: Any, lines: Iterable[str], args: Namespace) -> None:
-    """A line is a turn, a whole dialogue, or plain text. Turns with the same `id` share a session."""
-    sessions: dict[str, Any] = {}
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            record = parse_json(line) if re.match(r'\s*(\{|\[\s*[{"])', line) else {"user": line.strip()}
-            if not isinstance(record, dict):
-                raise ValueError("a line must be one turn or one dialogue, not a list")
-            if "turns" in record:
-                turns = record["turns"]
-                output = {"turns": pipeline(record, evidence=args.evidence)}
-                results, before = output["turns"], {}
-            else:
-                read_turn(record)
-                key = json.dumps(record.get("id"))
-                session = sessions[key] = sessions.get(key) or pipeline.session()
-                fields = {name: record.get(name) for name in ("user", "system", "system_acts", "asr")}
-                before, output = session.state, session.update(**fields, evidence=args.evidence)
-                turns, results = [record], [output]
-        except ValueError as error:
-            cause = f"not valid JSON at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            raise ValueError(f"{args.file or 'standard input'}:{number}: {cause}") from None
-        if not args.pretty:
-            print(json.dumps({**({"id": record["id"]} if "id" in record else {}), **output}), flush=True)
-            continue
-        for turn, result in zip(map(read_turn, turns), results, strict=True):
+def _print_json(tracked: Iterable[TrackedLine]) -> None:
+    for line in tracked:
+        output = {"turns": line.results} if line.is_dialogue else line.results[0]
+        print(json.dumps({**({"id": line.record["id"]} if "id" in line.record else {}), **output}), flush=True)
+
+
+def _print_conversation(tracked: Iterable[TrackedLine]) -> None:
+    for line in tracked:
+        before = line.before
+        for turn, result in zip(line.turns, line.results, strict=True):
             if turn.system:
                 print(f"system> {printable(turn.system)}")
-            print(f"user> {printable(turn.hypotheses()[0][0])}\n{_show(before, result)}", flush=True)
+            print(f"user> {printable(turn.hypotheses()[0][0])}\n{show(before, result)}", flush=True)
             before = result["state"]
 
 
-def _show(before: dict[str, str], result: dict[str, Any]) -> str:
-    state = ", ".join(f"{slot}={value} ({result['confidence'][slot]:.2f})" for slot, value in result["state"].items())
-    lines = [f"state:    {state or '(empty)'}"]
-    for slot, value in changes(before, result["state"]).items():
+def show(before: dict[str, Any], result: Result) -> str:
+    def value_in(state: dict[str, Any], slot: str) -> str:
+        value = state.get(slot, "(unset)")
+        return f"[{readable(value)}]" if isinstance(value, list) else readable(value)
+
+    state = result["state"]
+    held = ", ".join(f"{slot}={value_in(state, slot)} ({result['confidence'][slot]:.2f})" for slot in state)
+    lines = [("state", held or "(empty)")]
+    for slot in changes(before, state):
+        change = f"{slot}: {value_in(before, slot)} -> {value_in(state, slot)}"
         words = " ".join(word["text"] for word in result.get("evidence", {}).get(slot, ()))
-        lines.append(
-            f"changed:  {slot}: {before.get(slot, '(unset)')} -> {'(unset)' if value == '' else value}"
-            + (f"  [{words}]" if words else "")
-        )
-    if result.get("task"):
-        lines.append(f"task:     {result['task']}")
-    if result["requests"]:
-        lines.append(f"requests: {', '.join(result['requests'])}")
-    return "\n".join(f"  {printable(line)}" for line in lines)
+        lines.append(("changed", f"{change}  [{words}]" if words else change))
+    return "\n".join(f"  {key + ':':<9} {printable(text)}" for key, text in lines + remarks(result))
