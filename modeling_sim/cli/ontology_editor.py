@@ -15,7 +15,6 @@ from ..text import DONTCARE
 _QUOTED_CHARACTERS = 30  # on each side of an error
 _NAMED_DIFFERENCES = 8
 _OFFERED_VALUES = 50  # a value of a longer list is typed, not chosen
-_FORMATS = {"date": "2027-01-31", "time": "18:30", "integer": "a whole number", "number": "a number"}
 
 
 class OntologyError(ValueError):
@@ -95,7 +94,7 @@ def _form_field(slot: Slot) -> dict[str, Any]:
         "values": [*slot.values[:_OFFERED_VALUES], DONTCARE],
         "closed": 0 < len(slot.values) <= _OFFERED_VALUES and not slot.open,
         "multiple": slot.multiple,
-        "format": _FORMATS.get(slot.type or "", ""),
+        "format": slot.expected() if slot.parsed else "",
     }
 
 
