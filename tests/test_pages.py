@@ -140,7 +140,9 @@ def test_correct_download_and_train(page, url, glove, tmp_path):
 
     # The correction is set aside while the ontology lacks its value, and comes back with it.
     edit_ontology(page, '"greek"', '"peruvian"')
-    expect(page.locator("#ontology-notice")).to_have_text("Applied. Added food value peruvian. Removed food value greek.")
+    expect(page.locator("#ontology-notice")).to_have_text(
+        "Applied. Added food value peruvian. Removed food value greek."
+    )
     expect(page.locator("#conversation")).to_contain_text("A correction is set aside: 'greek' is not a value")
     assert records(page, tmp_path)[0]["turns"][1]["state"] == {"food": "thai", "area": "old town"}
     expect(page.locator("#notice")).to_contain_text("Left out 1 correction")
@@ -155,7 +157,20 @@ def test_correct_download_and_train(page, url, glove, tmp_path):
     assert [turn["requests"] for turn in first["turns"]] == [["phone"], []]
     assert second["turns"][0]["state"] == {"food": "peruvian"} and first["id"] != second["id"]
     data = ["--dataset", tmp_path / "conversations.jsonl", "--ontology", download(page, "ontology", tmp_path)]
-    cli("train", *data, "--from", "none", "--vectors", glove, "--set", "generated=0", "--epochs", 1, "--output-dir", tmp_path / "run")
+    cli(
+        "train",
+        *data,
+        "--from",
+        "none",
+        "--vectors",
+        glove,
+        "--set",
+        "generated=0",
+        "--epochs",
+        1,
+        "--output-dir",
+        tmp_path / "run",
+    )
     assert "peruvian" in (tmp_path / "run" / "ontology.json").read_text()
 
     page.once("dialog", lambda dialog: dialog.accept())
@@ -198,7 +213,13 @@ def test_every_kind_of_label_on_the_example(page, tuned_checkpoint, tmp_path, ca
     assert datetime.fromisoformat(record["now"]).year >= 2025
     for turn in record["turns"]:
         turn["state"].pop("to", None)
-        assert turn["state"] == {"from": "Oslo", "date": "2031-02-03", "passengers": 3, "extras": ["cabin", "wifi"], "name": "Ada"}
+        assert turn["state"] == {
+            "from": "Oslo",
+            "date": "2031-02-03",
+            "passengers": 3,
+            "extras": ["cabin", "wifi"],
+            "name": "Ada",
+        }
         assert (turn["task"], turn["refused"]) == ("ferry", {"extras": ["lounge", "breakfast"]})
     assert [turn["unclear"].get("to") for turn in record["turns"]] == ["Rotterdam", None]
     cli("evaluate", tuned_checkpoint, "--dataset", tmp_path / "conversations.jsonl", "--ontology", demo.EXAMPLE)
@@ -293,17 +314,25 @@ def test_the_server_refuses_bad_input(url, tuned_checkpoint):
         assert response.status_code == 422
         return response.json()["message"]
 
-    ontology, turn = requests.get(f"{url}/start").json()["ontology"], {"system": "thai?", "user": " ", "corrections": {}}
+    ontology, turn = (
+        requests.get(f"{url}/start").json()["ontology"],
+        {"system": "thai?", "user": " ", "corrections": {}},
+    )
     conversation = {"id": "a", "now": "2027-01-02", "turns": [turn]}
     assert "needs the user's words" in refused("conversation", ontology=ontology, conversation=conversation)
-    assert "at most 200" in refused("conversation", ontology=ontology, conversation={**conversation, "turns": [turn] * 201})
+    assert "at most 200" in refused(
+        "conversation", ontology=ontology, conversation={**conversation, "turns": [turn] * 201}
+    )
     assert "must be an object" in refused("ontology", text=json.dumps(str(demo.EXAMPLE)), previous=ontology)
     assert url.startswith("http://127.0.0.1:") and requests.get(url, headers={"Host": "other.test"}).status_code == 400
     assert "in use" in refusal("demo", tuned_checkpoint, "--port", url.rpartition(":")[2])
 
 
 def test_the_report(page, tuned_checkpoint, dialogues, tmp_path):
-    odd = {"id": HOSTILE, "turns": [{"user": f"thai {HOSTILE}{ESCAPE} {JOINED} {'long' * 30}", "state": {HOSTILE: HOSTILE}}]}
+    odd = {
+        "id": HOSTILE,
+        "turns": [{"user": f"thai {HOSTILE}{ESCAPE} {JOINED} {'long' * 30}", "state": {HOSTILE: HOSTILE}}],
+    }
     data = write_jsonl(tmp_path / "data.jsonl", [odd, *dialogues])
     cli("evaluate", tuned_checkpoint, "--dataset", data, "--report", tmp_path / "report.html")
     page.goto((tmp_path / "report.html").as_uri())

@@ -24,7 +24,9 @@ ONTOLOGY = {
 def report(*dialogues):
     """Each turn is a labelled one, with what the tracker said under `said`."""
     labelled = read_labelled(("test", {"id": f"d{n}", "turns": turns}) for n, turns in enumerate(dialogues))
-    results = [[{"state": {}, "requests": [], "joint_confidence": 0.9, **t.get("said", {})} for t in d] for d in dialogues]
+    results = [
+        [{"state": {}, "requests": [], "joint_confidence": 0.9, **t.get("said", {})} for t in d] for d in dialogues
+    ]
     return render_report(Outcomes(labelled, results, Ontology(ONTOLOGY)), "runs/hotel", "a test")
 
 
@@ -39,13 +41,25 @@ def suggested(page, file):
 
 def test_misses_suggest_aliases_and_phrases():
     page = report(
-        [{"user": "a cheap place downtown please", "state": {"area": "centre", "price": "cheap"}, "said": {"state": {"price": "cheap"}}}],
+        [
+            {
+                "user": "a cheap place downtown please",
+                "state": {"area": "centre", "price": "cheap"},
+                "said": {"state": {"price": "cheap"}},
+            }
+        ],
         [{"user": "a place up north please", "state": {"area": "north"}, "said": {"state": {"area": "north"}}}],
         [{"user": "Easy on the wallet, please", "state": {"price": "cheap"}}],
         [{"user": "Hello. Put it under Ada Lovelace.", "state": {"name": "Ada Lovelace"}}],
         [{"user": "Hello, my dog comes too", "state": {"pet": True}}],
         [{"user": "Hello, how do I ring them?", "state": {}, "requests": ["phone"]}],
-        [{"user": "parking, internet", "state": {"extras": ["wifi", "parking"]}, "said": {"state": {"extras": ["parking"]}}}],
+        [
+            {
+                "user": "parking, internet",
+                "state": {"extras": ["wifi", "parking"]},
+                "said": {"state": {"extras": ["parking"]}},
+            }
+        ],
         [{"system": "The centre?", "user": "alright", "state": {"area": "centre"}}],
     )
     aliases = suggested(page, "ontology")
@@ -67,7 +81,15 @@ def test_a_wrong_request_refusal_or_doubt_is_a_first_error():
     page = report(
         [{"user": "hi", "state": {}}, {"system": "More?", "user": "their number", "state": {}, "requests": ["phone"]}],
         [{"user": "west, not dear", "state": {}, "unclear": {}, "refused": {"price": ["cheap"]}, "said": doubt}],
-        [{"user": "west, not dear", "state": {}, "unclear": {"area": "the west"}, "refused": {"price": ["dear"]}, "said": doubt}],
+        [
+            {
+                "user": "west, not dear",
+                "state": {},
+                "unclear": {"area": "the west"},
+                "refused": {"price": ["dear"]},
+                "said": doubt,
+            }
+        ],
     )
     errors = text_of(page, "first-errors")
     assert "2 of 3 dialogues" in errors and "(request) : gold phone , predicted not set" in errors
@@ -88,7 +110,12 @@ def test_confusions_are_counted_once_and_none_is_dropped():
 
 def test_an_interval_needs_enough_dialogues_that_differ():
     right, wrong = [{"user": "hi", "state": {}}], [{"user": "hi", "state": {"area": "north"}}]
-    for dialogues, has_interval in ([right], False), ([right, wrong], False), ([right] * 12, False), ([right, wrong] * 6, True):
+    for dialogues, has_interval in (
+        ([right], False),
+        ([right, wrong], False),
+        ([right] * 12, False),
+        ([right, wrong] * 6, True),
+    ):
         assert ("% – " in re.sub(r"\d% – [a-zA-Z]", "", text_of(report(*dialogues), "scores"))) == has_interval
     page = report(right)
     assert "runs/hotel" in page and "Joint goal is the share of turns" in text_of(page, "scores")

@@ -99,7 +99,10 @@ def test_logs_become_a_sheet_that_training_reads(tuned_checkpoint, tracker, tmp_
     assert {d.id: [turn.state for turn in d.turns] for d in read_back} == {
         name: [result["state"] for result in own] for name, own in results.items()
     }
-    assert {(turn.system, turn.user) for d in read_back for turn in d.turns} >= {("", "=1+1, cheap"), ("Which area?", "north")}
+    assert {(turn.system, turn.user) for d in read_back for turn in d.turns} >= {
+        ("", "=1+1, cheap"),
+        ("Which area?", "north"),
+    }
     least = [min(result["joint_confidence"] for result in results[dialogue.id]) for dialogue in read_back]
     assert least == pytest.approx(sorted(least), abs=2e-3) and least[0] < least[-1]
     first = next(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
@@ -108,7 +111,10 @@ def test_logs_become_a_sheet_that_training_reads(tuned_checkpoint, tracker, tmp_
 
 
 def test_a_sheet_records_the_time_where_there_are_dates(tuned_checkpoint, tmp_path):
-    logs = write_jsonl(tmp_path / "logs.jsonl", [{"id": "a", "turns": ["tomorrow"]}, {"id": "b", "now": "2030-05-06", "turns": ["today"]}])
+    logs = write_jsonl(
+        tmp_path / "logs.jsonl",
+        [{"id": "a", "turns": ["tomorrow"]}, {"id": "b", "now": "2030-05-06", "turns": ["today"]}],
+    )
     sheet = tmp_path / "sheet.csv"
     cli("track", tuned_checkpoint, logs, "--csv", sheet, "--ontology", EXAMPLE, "--now", "2027-01-02T10:00")
     read_back = load_corpus(DataOptions(dataset=sheet, ontology=EXAMPLE)).split("train")

@@ -23,7 +23,9 @@ _FEWEST_FOR_INTERVAL = 10  # resampling fewer dialogues gives an interval that i
 def render_report(outcomes: Outcomes, checkpoint: str, heading: str) -> str:
     scores, by_dialogue = outcomes.scores(), find_mistakes(outcomes)
     mistakes = [mistake for own in by_dialogue for mistake in own]
-    slots = [(slot, *_score(outcomes, right), scores["slot_f1"].get(slot)) for slot, right in outcomes.slot_right.items()]
+    slots = [
+        (slot, *_score(outcomes, right), scores["slot_f1"].get(slot)) for slot, right in outcomes.slot_right.items()
+    ]
     first_errors = [[mistake for mistake in own if mistake.number == own[0].number] for own in by_dialogue]
     suggestions = suggest(outcomes, mistakes)
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, finalize=_spell_out)
