@@ -7,6 +7,7 @@ import shutil
 import threading
 from contextlib import contextmanager
 from datetime import datetime
+from unittest.mock import patch
 
 import pytest
 import requests
@@ -129,12 +130,13 @@ def test_correct_download_and_train(page, url, glove, tmp_path):
     say(page, "A cheap thai place, please")
     expect(page.locator("#conversation mark").first).to_have_text("cheap")
     say(page, "the old town", system="Which area would you like?")
-    say(page, "a slip of the keyboard")
+    say(page, "sorry, not thai, italian. What's their phone?")
+    screenshot(page, "page")
     press(page, "Undo turn")
     expect(page.locator("#conversation li")).to_have_count(2)
     with correcting(page, 1):
-        field(page, "food").select_option("greek")
-        field(page, "price range").select_option("")
+        page.get_by_role("combobox", name="food", exact=True).select_option("greek")
+        page.get_by_role("combobox", name="price range", exact=True).select_option("")
         field(page, "phone").check()
     expect(page.locator("#state")).to_contain_text("greekcorrected")
 
@@ -228,6 +230,13 @@ def test_every_kind_of_label_on_the_example(page, tuned_checkpoint, tmp_path, ca
     assert re.search(r"name +0.0% .* F1 0.0%", table)
 
 
+def test_base_opens_on_the_example_unless_given_an_ontology(tracker, small_data):
+    with patch.object(demo, "load_pipeline", return_value=tracker) as load:
+        for arguments in [], ["--ontology", str(small_data / "ontology.json")]:
+            demo.build_server(build_parser().parse_args(["demo", "base", *arguments]))
+    assert [call.args[0].ontology for call in load.call_args_list] == [demo.EXAMPLE, small_data / "ontology.json"]
+
+
 def test_an_error_in_the_ontology_is_quoted(page, url):
     visit(page, url)
     edit_ontology(page, '"thai",', '"thai"')
@@ -237,12 +246,15 @@ def test_an_error_in_the_ontology_is_quoted(page, url):
     expect(page.locator("#line-numbers mark")).to_have_text("3")
     assert page.locator("#editor").evaluate("box => box.value.slice(box.selectionStart)").startswith('"italian"')
     screenshot(page, "ontology-error")
-    press(page, "Show the original")
+    press(page, "Go back to the one in use")
     edit_ontology(page, '"area":', '"guests": {"tpye": "integer"},\n"area":')
     expect(error).to_contain_text("line 4, column 5: the slot 'guests' has the unknown key 'tpye'")
     edit_ontology(page, "tpye", "type")
     expect(page.locator("#ontology-notice")).to_have_text("Applied. Added slot guests.")
     expect(error).to_be_hidden()
+    press(page, "Show the original")
+    press(page, "Apply ontology")
+    expect(page.locator("#ontology-notice")).to_have_text("Applied. Removed slot guests.")
 
 
 def test_work_outlives_a_reload_and_the_server(page, tuned_checkpoint):

@@ -60,6 +60,7 @@ def test_misses_suggest_aliases_and_phrases():
                 "said": {"state": {"extras": ["parking"]}},
             }
         ],
+        [{"user": "north or centre", "state": {"area": "north"}}],
         [{"system": "The centre?", "user": "alright", "state": {"area": "centre"}}],
     )
     aliases = suggested(page, "ontology")

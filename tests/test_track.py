@@ -106,7 +106,9 @@ def test_logs_become_a_sheet_that_training_reads(tuned_checkpoint, tracker, tmp_
     least = [min(result["joint_confidence"] for result in results[dialogue.id]) for dialogue in read_back]
     assert least == pytest.approx(sorted(least), abs=2e-3) and least[0] < least[-1]
     first = next(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
-    assert float(first["#confidence"]) == pytest.approx(results[first["dialogue_id"]][0]["joint_confidence"], abs=2e-3)
+    assert float(first["joint_confidence"]) == pytest.approx(
+        results[first["dialogue_id"]][0]["joint_confidence"], abs=2e-3
+    )
     assert "may hold corrections" in refusal("track", tuned_checkpoint, tmp_path / "logs.jsonl", "--csv", sheet)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from convert.spreadsheet import write_csv
+from convert.sheet_writing import write_csv
 
 from ..dialogue import Dialogue, read_label
 from ..ontology import Ontology
@@ -12,8 +12,6 @@ from ..training.labels import as_record
 from ..training.notes import note
 from .log_lines import TrackedLine
 from .results import labels_of
-
-CONFIDENCE = "#confidence"  # a column whose name starts with # is ignored when the sheet is read back
 
 
 def check_sheet_path(path: Path) -> None:
@@ -25,11 +23,11 @@ def check_sheet_path(path: Path) -> None:
 
 def write_sheet(tracked: Iterable[TrackedLine], ontology: Ontology, path: Path) -> None:
     """A dialogue is as sure as its least sure turn."""
-    has_dates = any(slot.type == "date" for slot in ontology.slots.values())
+    has_dates = any(slot.type in ("date", "time") for slot in ontology.slots.values())
     records = [_record(name, lines, has_dates) for name, lines in _by_dialogue(tracked).items()]
     if not records:
         raise ValueError("the logs have no turn of a user's, so no sheet was written")
-    records.sort(key=lambda record: min(float(turn[CONFIDENCE]) for turn in record["turns"]))
+    records.sort(key=lambda record: min(turn["joint_confidence"] for turn in record["turns"]))
     path.parent.mkdir(parents=True, exist_ok=True)
     write_csv(records, path)
     note(f"Wrote {len(records):,} dialogue(s) to {path}, the least sure first. Delete those that you do not check.")
@@ -56,5 +54,5 @@ def _record(name: str, lines: list[TrackedLine], has_dates: bool) -> dict[str, A
     record = as_record(Dialogue(name, turns))
     for turn, result in zip(record["turns"], (result for line in lines for result in line.results), strict=True):
         turn |= {key: label for key, label in labels_of(result).items() if label is not None}
-        turn[CONFIDENCE] = f"{result['joint_confidence']:.4f}"
+        turn["joint_confidence"] = result["joint_confidence"]
     return record

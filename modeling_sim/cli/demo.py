@@ -73,7 +73,7 @@ def build_app(pipeline: Any, checkpoint: str, samples: Sequence[dict[str, str]])
     app = FastAPI(openapi_url=None)
     # Other sites must not reach the server through a name of their own that resolves to this machine.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
-    starting_text = as_text(pipeline.session().ontology.to_dict())
+    starting_text = as_text(pipeline.processor.ontology.to_dict())
 
     @app.get("/start")
     def start() -> dict[str, Any]:

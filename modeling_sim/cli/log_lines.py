@@ -23,7 +23,7 @@ class TrackedLine(NamedTuple):
 
 
 class LineTracker:
-    """A line is plain text, a turn, a chat message or a whole dialogue. Turns and messages of one `id` are a session."""
+    """A line is a whole dialogue, or else a turn, a message or plain text, which continues the session of its `id`."""
 
     def __init__(self, pipeline: Any, now: datetime | None, evidence: bool) -> None:
         self._pipeline, self._now, self._evidence = pipeline, now, evidence

@@ -24,7 +24,8 @@ class OntologyError(ValueError):
         line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
         super().__init__(f"line {line}, column {column}: {cause}")
         # A missing comma is noticed only where the next line starts, so the quote reaches back over line breaks.
-        before = re.sub(r"\s+", " ", text[:position])[-_QUOTED_CHARACTERS:]
+        before = re.sub(r"\s+", " ", text[:position])
+        before = f"…{before[-_QUOTED_CHARACTERS:]}" if len(before) > _QUOTED_CHARACTERS else before
         after = text[position : position + _QUOTED_CHARACTERS].partition("\n")[0]
         self.place = {"line": line, "column": column, "before": printable(before), "after": printable(after)}
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from ..dialogue import printable, read_now
+from ..ontology import Ontology
 from ..tracking import Result
 from ..training.labels import changes
 from .correction_sheet import check_sheet_path, write_sheet
@@ -38,7 +39,7 @@ def run(args: Namespace) -> None:
         pipeline = load_pipeline(args)
         tracked = LineTracker(pipeline, now, args.evidence).track(lines, str(args.file or "standard input"))
         if args.csv:
-            write_sheet(tracked, pipeline.session().ontology, args.csv)
+            write_sheet(tracked, Ontology.load(pipeline.processor.ontology), args.csv)
         elif args.pretty:
             _print_conversation(tracked)
         else:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 from ..dialogue import Turn
 from ..ontology import Ontology
-from ..text import DONTCARE, WORD, matching_form, matching_words, name_as_words
+from ..text import DONTCARE, WORD, label_key, matching_form, matching_words, name_as_words
 from .labels import all_turns, single_goals
 from .metrics import Outcomes
 from .mistakes import Mistake
@@ -34,7 +34,8 @@ def suggest(outcomes: Outcomes, mistakes: list[Mistake]) -> Counter[Suggestion]:
     for mistake in mistakes:
         ontology = mistake.dialogue.ontology or outcomes.ontology
         for label in _missed(mistake, ontology):
-            if suggestion := _suggestion(label, mistake.turn, ontology, wording):
+            suggestion = _suggestion(label, mistake.turn, ontology, wording)
+            if suggestion and not _names_more(suggestion.text, label, mistake.turn, ontology):
                 suggestions[suggestion] += 1
     return suggestions
 
@@ -95,6 +96,16 @@ def _suggestion(label: Label, turn: Turn, ontology: Ontology, wording: _Wording)
     if len(words.split()) <= _ALIAS_WORDS:
         return Suggestion("ontology", ("aliases", slot, value), words.lower())
     return Suggestion("phrases", ("slots", slot, "values", value), words.lower())
+
+
+def _names_more(text: str, label: Label, turn: Turn, ontology: Ontology) -> bool:
+    """A phrase is labelled with one thing, so one that names another value or request would teach a wrong label."""
+    others = [*single_goals(turn.state), *((None, name) for name in turn.requests)]
+    if any(_whole_words(other[1]).search(text) for other in others if other != label):
+        return True
+    words = WORD.findall(text)
+    runs = {label_key(" ".join(words[start:end])) for start, end in combinations(range(len(words) + 1), 2)}
+    return any(ontology.listed(slot, run) for slot in ontology.slots for run in runs)
 
 
 def _phrase(keys: tuple[str, ...], text: str, words: re.Pattern[str], placeholder: str = "") -> Suggestion | None:

@@ -6,9 +6,12 @@ import { drawEditor, showOntologyError } from "./editor.js";
 import { drawConversation, drawSample, drawState, drawWork, effect } from "./views.js";
 import { newConversation, Work } from "./work.js";
 
+// Such as a browser that allows no storage.
+window.onerror = (message) => (find("#error").textContent = message);
+
 const start = await ask("start");
 const work = new Work(start.domain);
-let fields; // what the ontology in use offers for correcting
+let fields; // what the ontology in use offers for correcting; undefined if the server refuses the stored one
 let shown = { turns: [] }; // the server's reading of the open conversation
 let queue = Promise.resolve();
 
@@ -18,7 +21,8 @@ const showError = (error) => (find("#error").textContent = error.message);
 const showDraft = () => drawEditor(work.draft ?? ontology(), (work.draft ?? ontology()) === ontology());
 
 async function ask(path, body) {
-  const request = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const headers = { "Content-Type": "application/json" };
+  const request = body && { method: "POST", headers, body: JSON.stringify(body) };
   const response = await fetch(path, request).catch(() => {
     throw new Error("the server does not answer. Your work is kept: start sim-dst demo again.");
   });
@@ -40,7 +44,7 @@ function inOrder(action) {
 function draw() {
   drawWork(work);
   drawConversation(shown.turns, work.conversation.turns, correct);
-  drawState(shown.turns.at(-1), fields.slots);
+  drawState(shown.turns.at(-1), fields?.slots ?? []);
   drawSample(start.samples, work.conversation.turns, (line) => inOrder(() => say(line)).catch(showError));
 }
 
@@ -74,28 +78,34 @@ async function say({ system, user }) {
   const conversation = { ...begun, turns: [...begun.turns, { system, user, corrections: {} }] };
   accept(conversation, await read(conversation));
   find("#conversation").scrollTop = find("#conversation").scrollHeight;
-  find("#announcement").textContent = `Turn ${shown.turns.length}: ${effect(shown.turns.at(-1), shown.turns.at(-2))}`;
+  announceTurn(shown.turns.length - 1);
+}
+
+function announceTurn(index) {
+  find("#announcement").textContent = `Turn ${index + 1}: ${effect(shown.turns[index], shown.turns[index - 1])}`;
 }
 
 function correct(index) {
   const { id, turns } = work.conversation;
   const save = async (corrections) => {
-    if (work.conversation.id !== id) throw new Error("another conversation has been opened.");
-    const conversation = { ...work.conversation, turns: work.conversation.turns.with(index, { ...turns[index], corrections }) };
+    const conversation = structuredClone(work.conversation);
+    if (conversation.id !== id || !conversation.turns[index]) throw new Error("another tab has changed the turn.");
+    conversation.turns[index].corrections = corrections;
     const reading = await read(conversation);
     const unfit = reading.turns[index].unfit.find((reason) => !shown.turns[index].unfit.includes(reason));
     if (unfit) throw new Error(unfit);
     accept(conversation, reading);
-    find("#announcement").textContent = `Turn ${index + 1} now reads: ${effect(shown.turns[index], shown.turns[index - 1])}`;
+    announceTurn(index);
   };
   // The button that opened the form is drawn anew, so the browser cannot return the focus to it.
   find("#correction").onclose = () => find(`[aria-label="Correct turn ${index + 1}"]`)?.focus();
-  openCorrection(index + 1, shown.record.turns[index], turns[index].corrections, fields, (edited) => inOrder(() => save(edited)));
+  const saveInOrder = (corrections) => inOrder(() => save(corrections));
+  openCorrection(index + 1, shown.record.turns[index], turns[index].corrections, fields, saveInOrder);
 }
 
 async function applyOntology() {
   const text = find("#editor").value;
-  const checked = await ask("ontology", { text, previous: ontology() });
+  const checked = await ask("ontology", { text, previous: fields ? ontology() : text });
   const reading = await read(work.conversation, text);
   fields = checked;
   work.ontology = text === start.ontology ? null : text;
@@ -173,6 +183,7 @@ find("#choice").onchange = ({ target: { selectedIndex } }) =>
   }).catch(showError);
 find("#apply").onclick = () => inOrder(applyOntology).catch(showOntologyError);
 find("#original").onclick = () => setDraft(start.ontology);
+find("#discard").onclick = () => setDraft(null);
 find("#editor").oninput = () => setDraft(find("#editor").value);
 // Another tab has changed the work. This one follows it, or its next change would overwrite that.
 window.onstorage = ({ key }) =>

@@ -16,6 +16,7 @@ export function drawConversation(turns, exchanges, correct) {
     const words = turn.pieces.map(([text, slots]) =>
       slots.length ? element("mark", { title: `Evidence for ${slots.join(", ")}` }, text) : text,
     );
+    const summary = element("bdi", {}, effect(turn, turns[index - 1]));
     const corrected = Object.keys(exchanges[index].corrections).length ? " (corrected)" : "";
     const button = element("button", { className: "link", ariaLabel: `Correct turn ${index + 1}` }, "Correct");
     button.onclick = () => correct(index);
@@ -24,7 +25,7 @@ export function drawConversation(turns, exchanges, correct) {
       {},
       turn.system && element("div", { className: "said", dir: "auto" }, turn.system),
       element("div", { className: "said user", dir: "auto" }, ...words),
-      element("div", { className: "effect" }, element("bdi", {}, effect(turn, turns[index - 1])), corrected, " ", button),
+      element("div", { className: "effect" }, summary, corrected, " ", button),
       ...turn.unfit.map((reason) => element("p", { className: "warning" }, `A correction is set aside: ${reason}`)),
     );
   });
