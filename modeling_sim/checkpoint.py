@@ -8,13 +8,17 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import torch
 from safetensors.torch import save
 from transformers.utils import cached_file
 
+from .checkpoint_reading import GRAPH_FILES, LEXICON_FILES, WEIGHTS_FILE, CheckpointReader
 from .dialogue import printable
+from .graphs import trace_graphs
 from .ontology import Ontology
 
 if TYPE_CHECKING:
@@ -30,7 +34,7 @@ AUTO_MAP = {
 _HUB_OPTIONS = ("cache_dir", "force_download", "token", "revision", "local_files_only", "subfolder")
 _MARK = "processor_config.json"  # written first: it shows that even a half-saved folder is ours
 # The ontology and the card are left out, because any will do and users edit them.
-_BELONG_TOGETHER = ("model.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json", "tagger.msgpack")
+_BELONG_TOGETHER = (WEIGHTS_FILE, *GRAPH_FILES, *LEXICON_FILES, "tagger.json", "tagger.msgpack")
 _SHOWN = 8
 
 
@@ -45,12 +49,8 @@ def find_file(source: str | os.PathLike[str], name: str, kwargs: dict[str, Any])
     return Path(path)
 
 
-def read_checked(source: str | os.PathLike[str], name: str, config: Any, kwargs: dict[str, Any]) -> bytes:
-    """A file's content, which must be what was saved with `config`. Formats 1 and 2 recorded no digests."""
-    content = find_file(source, name, kwargs).read_bytes()
-    if name in (config.digests or {}) and hashlib.sha256(content).hexdigest() != config.digests[name]:
-        raise ValueError(f"{source}: {name} is damaged, or comes from another save than config.json; copy it again")
-    return content
+def reader_of(source: str | os.PathLike[str], config: Any, kwargs: dict[str, Any]) -> CheckpointReader:
+    return CheckpointReader(source, lambda name: find_file(source, name, kwargs), config.digests)
 
 
 def read_card(source: str | os.PathLike[str], kwargs: dict[str, Any]) -> str:
@@ -74,13 +74,22 @@ def with_config(files: dict[str, bytes], config: Any) -> dict[str, bytes]:
 
 def checkpoint_files(model: Any, processor: Any, repo_id: str = ".", revision: str | None = None) -> dict[str, bytes]:
     weights = {key: value.detach().cpu().clone() for key, value in model.state_dict().items()}
-    files = {**processor.files(), "model.safetensors": save(weights, {"format": "pt"})}
+    # numpy has no bfloat16. Widening it loses nothing, and config.json still names the type to load.
+    weights |= {key: value.float() for key, value in weights.items() if value.dtype == torch.bfloat16}
+    files = {**processor.files(), WEIGHTS_FILE: save(weights, {"format": "pt"}), **_graph_files(model, processor)}
     if stray := re.search("[\udc80-\udcff]", model.card):
         line = model.card.count("\n", 0, stray.start()) + 1
         raise ValueError(f"the checkpoint's README.md is not UTF-8 text, at line {line}: save it as UTF-8")
     if model.card:
         files["README.md"] = _fill_card(model.card, processor.ontology, repo_id, revision).encode()
     return with_config(files, model.config)
+
+
+def _graph_files(model: Any, processor: Any) -> dict[str, bytes]:
+    if model.config.scorer == "pair":
+        return {}
+    # Only a checkpoint's own code runs without onnx, and the graphs that came with that code were traced from it.
+    return model.graphs if model.graphs and not find_spec("onnx") else trace_graphs(model.scorer, processor)
 
 
 def refuse_to_replace_others(folder: Path, names: Iterable[str]) -> None:

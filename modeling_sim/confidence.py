@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from .configuration_sim import SimConfig
-
 _MARGIN = 1e-4  # a belief of exactly 1 is still no proof
 
 
@@ -14,7 +12,7 @@ def platt(belief: Any, slope: float, scale: float) -> Any:
     return odds / (1 + odds)
 
 
-def calibrator(config: SimConfig) -> Callable[[float, bool], float]:
+def calibrator(config: Any) -> Callable[[float, bool], float]:
     """A function of the belief, and of whether the slot is set."""
     if config.format_version == 1:
         ceiling, power = config.confidence_ceiling, config.confidence_power

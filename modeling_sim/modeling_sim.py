@@ -1,6 +1,5 @@
 """The model: either recipe's network in the role of a Hugging Face model."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from copy import deepcopy
@@ -14,20 +13,21 @@ from torch.nn import functional as F
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .backends import OnnxBackend, TorchBackend
-from .candidate_stepper import CandidateStepper
-from .checkpoint import checkpoint_files, read_card, read_checked, write_folder
+from .backends import TorchBackend
+from .checkpoint import checkpoint_files, read_card, reader_of, write_folder
+from .checkpoint_reading import WEIGHTS_FILE, resolve_base
 from .configuration_sim import SimConfig
+from .graphs import trace_graphs
 from .inputs import STEP_INPUTS
 from .layers import MASKED
 from .network import CandidateNetwork
+from .onnx_backend import OnnxBackend
+from .onnx_model import bind_network
 from .paper_scorer import PaperScorer
 from .paper_stepper import PaperStepper
 from .processing_sim import ONTOLOGY_PREFIX, SimProcessor
 from .tracking import Tracker
 from .uploading import upload_checkpoint
-
-_MAX_THREADS = 3  # beyond this they wait for the GIL
 
 
 @dataclass
@@ -45,6 +45,7 @@ class SimModel(PreTrainedModel):
         # Kept here so that saving or pushing the model alone gives a whole checkpoint.
         self.processor = processor
         self.card = ""
+        self.graphs: dict[str, bytes] = {}  # the checkpoint's, which hold no weights
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -85,41 +86,40 @@ class SimModel(PreTrainedModel):
         """Odds overflow half precision, and beliefs are products of small numbers, which it loses."""
         return self if self.dtype == torch.float32 else deepcopy(self, {id(self.processor): self.processor}).float()
 
+    @property
+    def suits_onnx(self) -> bool:
+        return self.device.type == "cpu" and self.config.scorer != "pair"
+
     def binder(self, backend: str = "torch") -> Callable[[SimProcessor], Tracker]:
         """A function that gives a tracker for any processor's ontology. The trackers share one backend."""
-        if backend == "onnx" and (self.device.type != "cpu" or self.config.scorer == "pair"):
+        if backend == "onnx" and not self.suits_onnx:
             raise ValueError('backend="onnx" runs checkpoints of the tuned recipe, with device="cpu"')
         model = self._in_full_precision()
         if self.config.scorer == "pair":
             return lambda processor: Tracker(PaperStepper(model, processor.featurizer), processor.ontology, self.config)
-        runner = (OnnxBackend if backend == "onnx" else TorchBackend)(model.scorer, model.device)
-        weights_id = hashlib.sha256(model.scorer.update.topic.weight_hh.detach().cpu().numpy().tobytes()).hexdigest()
-
-        def threads() -> int:
-            # PyTorch shares out each operation itself. ONNX Runtime gets a group per thread, and releases the GIL.
-            return min(torch.get_num_threads(), _MAX_THREADS) if backend == "onnx" else 1
-
-        def bind(processor: SimProcessor) -> Tracker:
-            stepper = CandidateStepper(runner, processor.candidates, weights_id[:16])
-            return Tracker(stepper, processor.ontology, self.config, threads)
-
-        return bind
+        weights = {name: weight.cpu().contiguous().numpy() for name, weight in model.state_dict().items()}
+        # PyTorch shares out each operation itself. ONNX Runtime gets a group per thread, and releases the GIL.
+        if backend == "torch":
+            return bind_network(TorchBackend(model.scorer, model.device), weights, self.config, lambda: 1)
+        self.graphs = self.graphs or trace_graphs(model.scorer, self._processor_for(None))
+        return bind_network(OnnxBackend(self.graphs, weights), weights, self.config, lambda: torch.get_num_threads())
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
-        source = pretrained_model_name_or_path
+        source = resolve_base(pretrained_model_name_or_path)
         # Mapped weights would change, or vanish, when someone copies another checkpoint over this one.
         options = {"disable_mmap": True, "ignore_mismatched_sizes": True, "output_loading_info": True}
         try:
             model, report = super().from_pretrained(source, *args, **{**kwargs, **options})
         except SafetensorError as error:
             raise ValueError(f"{source}: model.safetensors is damaged: {error}") from None
-        read_checked(source, "model.safetensors", model.config, kwargs)
+        reader = reader_of(source, model.config, kwargs)
+        reader.read(WEIGHTS_FILE)
         misshapen = (name for name, *_ in report["mismatched_keys"])
         if wrong := sorted({*report["missing_keys"], *report["unexpected_keys"], *misshapen}):
             raise ValueError(f"{source}: the weights do not fit config.json, at {wrong[0]} and {len(wrong) - 1} more")
         model.processor = SimProcessor.from_pretrained(source, **{**kwargs, "config": model.config})
-        model.card = read_card(source, kwargs)
+        model.card, model.graphs = read_card(source, kwargs), reader.graphs()
         return (model, report) if kwargs.get("output_loading_info") else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], ontology: Any = None, **options: Any) -> None:

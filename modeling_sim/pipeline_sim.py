@@ -1,25 +1,19 @@
-"""The `dialogue-state-tracking` pipeline."""
+"""The `dialogue-state-tracking` pipeline: `SimTracker` in the role of a Hugging Face pipeline."""
 
-import json
 import multiprocessing
 import os
-import threading
-from collections import OrderedDict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import torch
 from transformers import Pipeline
 
-from .dialogue import Dialogue, describe, is_lone_turn, is_message, read_dialogue
-from .ontology import ontology_content
-from .session import Session
-from .tracking import BATCH_SIZE, Result, Tracker, by_ontology
-
-KEPT_ONTOLOGIES = 16
+from .runtime import SimTracker
+from .tracking import Tracker
 
 
-class SimPipeline(Pipeline):
+class SimPipeline(SimTracker, Pipeline):
     """Tracks dialogues in batches, or live through `session()`.
 
     >>> tracker = pipeline("dialogue-state-tracking", model="runs/demo", trust_remote_code=True)
@@ -31,64 +25,38 @@ class SimPipeline(Pipeline):
     _load_processor = _load_tokenizer = False
     _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
-    def __init__(self, model: Any, backend: str = "torch", ontology: Any = None, **kwargs: Any) -> None:
-        if backend not in ("torch", "onnx"):
+    def __init__(self, model: Any, backend: str | None = None, ontology: Any = None, **kwargs: Any) -> None:
+        """The default backend is "onnx" for the `tuned` recipe on a CPU, where ONNX Runtime is installed."""
+        if backend not in (None, "torch", "onnx"):
             raise ValueError(f"backend is {backend!r}; use 'torch' or 'onnx'")
         processor = kwargs.pop("processor", None) or model.processor
         if ontology is not None:
             processor = processor.with_ontology(ontology)
         if backend == "onnx":
             kwargs.setdefault("device", "cpu")
-        super().__init__(model.eval(), processor=processor, **kwargs)
-        self.backend, self._has_given_ontology = backend, ontology is not None
-        self._start()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name not in ("_bind", "_default", "_trackers", "_lock")
-        }
+        Pipeline.__init__(self, model.eval(), processor=processor, **kwargs)
+        self.backend = backend or ("onnx" if self.model.suits_onnx and find_spec("onnxruntime") else "torch")
+        SimTracker.__init__(self, self.model, processor, ontology is not None)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
         # A forked worker has none of its parent's OpenMP threads, and would wait for them for ever.
         if multiprocessing.parent_process() and multiprocessing.get_start_method() == "fork":
             torch.set_num_threads(1)
-        self._start()
-
-    def _start(self) -> None:
-        self._bind = self.model.binder(self.backend)
-        self._default = self._bind(self.processor)
-        self._trackers: OrderedDict[str, Tracker] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def __call__(self, inputs: Any, ontology: Any = None, batch_size: int | None = None, evidence: bool = False) -> Any:
-        """A result per turn for one dialogue; a list of those for a list, a dataset or any other iterable."""
-        batch_size = (self._batch_size or BATCH_SIZE) if batch_size is None else batch_size
-        if batch_size < 1:
-            raise ValueError(f"batch_size must be at least 1, not {batch_size}")
-        dialogues, single = self.preprocess(inputs)
-        results = self._forward(dialogues, ontology, batch_size, evidence)
-        return self.postprocess(results, single)
-
-    def session(self, ontology: Any = None, saved: str | bytes | None = None) -> Session:
-        """A new conversation, or the one that `Session.save()` gave as `saved`."""
-        return Session(self.tracker(ontology), ontology is not None, saved)
+        super().__setstate__(state)
 
     def tracker(self, ontology: Any = None) -> Tracker:
-        """Ontologies are recognised by content, so an edited dictionary or file is never served stale."""
-        if ontology is None:
-            return self._default
-        key = json.dumps(ontology_content(ontology), default=lambda v: dict(v) if isinstance(v, Mapping) else repr(v))
-        with self._lock:
-            if key in self._trackers:
-                self._trackers.move_to_end(key)
-                return self._trackers[key]
-        tracker = self._bind(self.processor.with_ontology(ontology))
-        with self._lock:
-            self._trackers[key] = tracker
-            if len(self._trackers) > KEPT_ONTOLOGIES:
-                self._trackers.popitem(last=False)
-        return tracker
+        # A backend holds its own copy of the weights, which training or `load_state_dict` would leave behind.
+        if self._weight_edits() != self._edits_when_bound:
+            self._start()
+        return super().tracker(ontology)
+
+    def _binder(self) -> Callable[[Any], Tracker]:
+        self._watched = [weight for weight in self.model.parameters() if not weight.is_inference()]
+        self._edits_when_bound = self._weight_edits()
+        return self.model.eval().binder(self.backend)
+
+    def _weight_edits(self) -> list[int]:
+        return [weight._version for weight in self._watched]
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], ontology: Any = None, **options: Any) -> None:
         self.model.save_pretrained(save_directory, self.processor.ontology if ontology is None else ontology, **options)
@@ -100,44 +68,3 @@ class SimPipeline(Pipeline):
         if unknown := {name: value for name, value in unknown.items() if name != "local_files_only"}:
             raise ValueError(f"unknown pipeline option: {', '.join(unknown)}")
         return {}, {}, {}
-
-    def preprocess(self, inputs: Any) -> tuple[list[Dialogue], bool]:
-        if isinstance(inputs, str | Mapping) or (isinstance(inputs, list | tuple) and inputs and is_message(inputs[0])):
-            return [_read(inputs)], True
-        if isinstance(inputs, bytes) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
-            raise ValueError(f"expected a string, a dialogue, messages or a list of them, not {describe(inputs)}")
-        dialogues: list[Dialogue] = []
-        try:
-            for dialogue in inputs:
-                if is_lone_turn(dialogue):
-                    raise ValueError(
-                        'a list of turns is ambiguous: write {"turns": [...]} for one dialogue, and a list of those '
-                        "for several"
-                    )
-                dialogues.append(_read(dialogue))
-        except ValueError as error:
-            raise ValueError(f"dialogue {len(dialogues) + 1}, {error}") from None
-        return dialogues, False
-
-    def _forward(self, dialogues: list[Dialogue], ontology: Any, batch_size: int, evidence: bool) -> list[list[Result]]:
-        """An ontology that the caller gives goes before a dialogue's own, and that before the checkpoint's."""
-        if ontology is not None or self._has_given_ontology:
-            return self.tracker(ontology).track([dialogue.turns for dialogue in dialogues], batch_size, evidence)
-
-        def track(own: str | None, turns: list[Any]) -> list[list[Result]]:
-            return self.tracker(own and json.loads(own)).track(turns, batch_size, evidence)
-
-        return by_ontology(dialogues, track)
-
-    def postprocess(self, results: list[list[Result]], single: bool) -> Any:
-        return results[0] if single else results
-
-
-def _read(record: Any) -> Dialogue:
-    own = record.get("ontology") if isinstance(record, Mapping) else None
-    if own is not None:
-        own = json.loads(own) if isinstance(own, str) and own.startswith("{") else own
-        if not isinstance(own, Mapping):  # least of all a path: a dialogue must not choose which file is read
-            raise ValueError(f"a dialogue's 'ontology' must be an object, not {describe(own)}")
-        own = json.dumps(dict(own))
-    return Dialogue("", read_dialogue(record), own)

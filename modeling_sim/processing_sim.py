@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import numpy as safetensors
-from tokenizers import Tokenizer
 from transformers import BatchFeature, ProcessorMixin
 
 from .candidates import Candidates
-from .checkpoint import AUTO_MAP, find_file, hub_options, read_checked, with_config, write_folder
+from .checkpoint import AUTO_MAP, find_file, hub_options, reader_of, with_config, write_folder
+from .checkpoint_reading import GRAPH_FILES, WEIGHTS_FILE, resolve_base
 from .configuration_sim import SimConfig
 from .dialogue import read_dialogue
 from .featurizer import Featurizer
@@ -125,9 +125,9 @@ class SimProcessor(ProcessorMixin):
         }
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **_: Any) -> None:
-        files, weights = self.files(), Path(save_directory, "model.safetensors")
-        if weights.exists():  # as after the model's own `save_pretrained`: the new config.json must vouch for them
-            files[weights.name] = weights.read_bytes()
+        # After the model's own `save_pretrained`, the new config.json must still vouch for what that wrote.
+        of_model = [Path(save_directory, name) for name in (WEIGHTS_FILE, *GRAPH_FILES)]
+        files = self.files() | {path.name: path.read_bytes() for path in of_model if path.exists()}
         write_folder(with_config(files, self.config), save_directory)
 
     def files(self) -> dict[str, bytes]:
@@ -141,23 +141,15 @@ class SimProcessor(ProcessorMixin):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "SimProcessor":
-        source = pretrained_model_name_or_path
+        source = resolve_base(pretrained_model_name_or_path)
         find_file(source, "config.json", kwargs)  # written last: without it the folder is no checkpoint
         config = kwargs.get("config") or SimConfig.from_pretrained(source, **hub_options(kwargs))
-
-        def read(name: str, parse: Callable[[bytes], Any] = bytes) -> Any:
-            content = read_checked(source, name, config, kwargs)
-            try:
-                return parse(content)
-            except Exception as error:  # tokenizers raises nothing narrower
-                raise ValueError(f"{source}: {name} is damaged: {error}") from None
-
-        pieces, vectors = read("vocabulary.json", Tokenizer.from_buffer), read("vectors.safetensors", safetensors.load)
-        tagger = Tagger({name: read(name) for name in TAGGER_FILES}) if config.scorer == "pair" else None
+        reader = reader_of(source, config, kwargs)
+        tagger = Tagger({name: reader.read(name) for name in TAGGER_FILES}) if config.scorer == "pair" else None
         ontology = Ontology.load(find_file(source, "ontology.json", kwargs))
-        labelled = read("processor_config.json", json.loads).get("labelled_slots", ())
+        labelled = reader.read("processor_config.json", json.loads).get("labelled_slots", ())
         labelled = [slot for slot in labelled if ontology.informable.get(slot)]
-        return cls(config, Lexicon(pieces, vectors["vectors"]), ontology, tagger, labelled)
+        return cls(config, reader.lexicon(), ontology, tagger, labelled)
 
 
 def as_tensors(arrays: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:

@@ -57,7 +57,7 @@ def test_the_package_needs_no_symbolic_link():
 
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    required = [*project["dependencies"], *project["optional-dependencies"]["onnx"], "gradio"]
+    required = [*project["dependencies"], *project["optional-dependencies"]["serve"], "gradio"]
     declared = {re.match(r"[\w-]+", entry)[0].replace("-", "_") for entry in required}
     paths = [*(ROOT / "modeling_sim").rglob("*.py"), *(ROOT / "convert").rglob("*.py")]
     nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_text()))]

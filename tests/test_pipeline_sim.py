@@ -104,7 +104,8 @@ def test_evidence_is_the_value(tracker):
 
 def test_onnx_gives_the_same_results(tracker, dialogues, monkeypatch):
     monkeypatch.setattr("torch.get_num_threads", lambda: 2)  # so that batches run on threads
-    fast = SimPipeline(tracker.model, backend="onnx", batch_size=8)
+    fast, tracker = SimPipeline(tracker.model, batch_size=8), SimPipeline(tracker.model, backend="torch")
+    assert fast.backend == "onnx"
     inputs = [
         *dialogues,
         "",

@@ -4,6 +4,7 @@ from argparse import Namespace
 from dataclasses import fields
 from typing import Any
 
+from ..training.checkpoints import load
 from ..training.corpus import read_ontology
 
 
@@ -13,14 +14,12 @@ def options_of(args: Namespace, kind: Any) -> dict[str, Any]:
 
 
 def load_pipeline(args: Namespace) -> Any:
-    import torch
-
-    from ..training.checkpoints import beside, load_model
-
-    try:
-        torch.empty(0, device=args.device)
-    except (RuntimeError, AssertionError) as error:
-        raise ValueError(f"--device {args.device}: {error}") from None
-    ontology = read_ontology(args.ontology) if args.ontology else None
-    model = load_model(args.checkpoint, args.revision, args.trust_remote_code)
-    return beside(model, "pipeline_sim").SimPipeline(model, backend=args.backend, ontology=ontology, device=args.device)
+    """The pipeline or, where the checkpoint allows it, the same tracker without torch."""
+    return load(
+        args.checkpoint,
+        read_ontology(args.ontology) if args.ontology else None,
+        revision=args.revision,
+        backend=args.backend,
+        device=args.device,
+        trust_remote_code=args.trust_remote_code,
+    )

@@ -10,6 +10,8 @@ from typing import Any
 
 from ..dialogue import printable
 
+_LAST_PORT = 65535
+
 
 def main(argv: list[str] | None = None) -> None:
     parser = build_parser()
@@ -39,21 +41,31 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sim-dst", description="A small, fast dialogue state tracker.")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str, checkpoint: bool = True) -> Any:
+    def command(name: str, summary: str, checkpoint: bool = True, default: str | None = None) -> Any:
         sub = commands.add_parser(name, help=summary, description=summary)
         if checkpoint:
-            sub.add_argument("checkpoint", help="a checkpoint's folder, or a Hub repository as REPO or REPO@REVISION")
+            kinds = "`base`, a checkpoint's folder, or a Hub repository as REPO or REPO@REVISION"
+            if default:
+                sub.add_argument("checkpoint", nargs="?", default=default, help=f"{kinds}; default: {default}")
+            else:
+                sub.add_argument("checkpoint", help=kinds)
             sub.add_argument("--trust-remote-code", action="store_true", help="run an old checkpoint's altered code")
         return sub.add_argument
 
     add = command("train", "train a tracker", checkpoint=False)
     _add_data(add, "the slots and values; with no --dataset, dialogues are generated for it")
+    add("--phrases", type=Path, metavar="FILE", help="the domain's wording, for generated dialogues")
     add("--output-dir", type=Path, required=True, help="becomes the checkpoint")
     add("--recipe", choices=["tuned", "paper"], help="default: tuned")
     add("--vectors", help="a GloVe file (plain, .gz, .zip), a spaCy pipeline or a Hub model")
     add("--spacy-model", help="the paper recipe's tagger: a spaCy name or path")
     add("--language", help="of the dialogues, such as en or de; default: judged from their words")
-    add("--from", dest="base", metavar="CHECKPOINT", help="fine-tune this checkpoint; `none`: random weights")
+    add(
+        "--from",
+        dest="base",
+        metavar="CHECKPOINT",
+        help="fine-tune this checkpoint; `none`: random weights; default: `base` for English",
+    )
     add(
         "--set",
         dest="settings",
@@ -68,9 +80,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="write into a folder that is not empty")
     add("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's setting")
     add("--log-with", action="append", metavar="TRACKER", help="one of Accelerate's trackers, such as tensorboard")
-    add("--threads", type=_positive, help="per process; default: the cores, shared out, up to 4")
+    add("--threads", type=_positive, help="per process; default: 1, or OMP_NUM_THREADS")
     add("--push-to-hub", metavar="REPO", help="upload the finished checkpoint")
     _add_hub(add)
+
+    add = command("phrases", "print a prompt that asks for a domain's wording", checkpoint=False)
+    add("--ontology", type=Path, required=True, help="the slots and values")
 
     add = command("evaluate", "score a checkpoint")
     _add_data(add, "replaces the checkpoint's")
@@ -88,12 +103,33 @@ def build_parser() -> argparse.ArgumentParser:
     add("--ontology", type=Path, help="replaces the checkpoint's")
     add("--evidence", action="store_true", help="add the words behind each change")
     add("--pretty", action="store_true", help="show a file or a pipe as a conversation, not as JSON Lines")
+    add(
+        "--csv",
+        type=Path,
+        metavar="FILE",
+        help="write the results as a CSV file for correcting, the least sure dialogues first",
+    )
+    add("--now", metavar="ISO_TIME", help='the date and time against which "tomorrow" is read; default: the clock')
     _add_runtime(add)
 
-    add = command("demo", "serve a page on this machine for talking to a tracker")
+    add = command("demo", "serve a page on this machine for talking to a tracker", default="base")
     add("--ontology", type=Path, help="replaces the checkpoint's")
     add("--port", type=int, help="default: the first free one from 7860")
     _add_runtime(add)
+
+    add = command("serve", "answer POST /track over HTTP, storing nothing")
+    add("--ontology", type=Path, help="replaces the checkpoint's")
+    add("--host", default="127.0.0.1", help="default: 127.0.0.1, which only this machine can reach")
+    add("--port", type=_port, default=8000, help="default: 8000")
+    add("--workers", type=_positive, default=1, help="processes, at most one for each core; default: 1")
+    _add_runtime(add)
+
+    add = command("export", "write a small Python package that tracks without torch")
+    add("--name", required=True, help="the name to import, such as trip_tracker")
+    add("--output-dir", type=Path, required=True, help="becomes a folder for `pip install`")
+    add("--ontology", type=Path, help="replaces the checkpoint's")
+    add("--overwrite", action="store_true", help="replace an earlier export of this name")
+    add("--revision", help="the branch, tag or commit of a Hub repository to read")
 
     add = command("convert", "write a dataset in another format", checkpoint=False)
     _add_data(add, "checks the labels; with no --dataset, dialogues are generated for it")
@@ -136,8 +172,14 @@ def _add_hub(add: Any) -> None:
 
 def _add_runtime(add: Any) -> None:
     add("--revision", help="the branch, tag or commit of a Hub repository to read")
-    add("--backend", choices=["torch", "onnx"], default="torch")
+    add("--backend", choices=["torch", "onnx"], help="default: onnx for the tuned recipe on a CPU")
     add("--device", default="cpu", help="default: cpu")
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > _LAST_PORT:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 0 to {_LAST_PORT}")
+    return int(text)
 
 
 def _positive(text: str) -> int:
