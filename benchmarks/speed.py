@@ -1,6 +1,6 @@
 """Times every interface, each case in a process of its own. Run it on an idle machine.
 
-    python benchmarks/speed.py CHECKPOINT --woz DIR [--dstc2 DIR] [--only REGEX] [--plot docs/scaling.png]
+    python benchmarks/speed.py CHECKPOINT --woz DIR [--dstc2 DIR] [--conversations DIR] [--only REGEX] [--plot FILE]
 
 No dialogue is timed twice in a process, and the first use of each word is inside a timing.
 """
@@ -17,13 +17,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from service_load import serve_under_load
+
 Record = dict[str, Any]
-BACKENDS = ("torch", "onnx")
+WAYS = ("load", "pipeline", "torch")  # `modeling_sim.load`, the pipeline's default backend, and its backend="torch"
 SIZES = (100, 1_000, 10_000, 100_000)
 CLI = [sys.executable, "-m", "modeling_sim.cli"]
+FIRST_ANSWER = "import sys, {0}; {0}.load(*sys.argv[1:])('a cheap thai place')"
 
 
 def timed(call: Callable[..., Any], *args: Any, **kwargs: Any) -> float:
@@ -68,20 +73,41 @@ def large_ontology(woz: Path, size: int) -> Record:
 class Cases:
     """The cases that go through the Python interface. Each returns its figures."""
 
-    def __init__(self, checkpoint: str, work: Path, backend: str, threads: int) -> None:
-        import torch
-        from transformers import AutoModel, AutoProcessor, Pipeline, PreTrainedModel, pipeline  # noqa: F401
+    def __init__(self, checkpoint: str, work: Path, way: str, threads: int) -> None:
+        self.work, self.dialogues = work, read_split(work / "woz", "test")
+        if way == "load":
+            from modeling_sim import load
 
-        torch.set_num_threads(threads)
-        self.checkpoint, self.work = checkpoint, work
-        self.dialogues = read_split(work / "woz", "test")
+            open_tracker = partial(load, checkpoint, threads=threads)
+        else:
+            import torch
+            from transformers import AutoModel, AutoProcessor, Pipeline, PreTrainedModel, pipeline  # noqa: F401
+
+            torch.set_num_threads(threads)
+            options = {"trust_remote_code": True, **({"backend": "torch"} if way == "torch" else {})}
+            open_tracker = partial(pipeline, "dialogue-state-tracking", model=checkpoint, **options)
         started = time.perf_counter()
-        self.tracker = pipeline("dialogue-state-tracking", model=checkpoint, trust_remote_code=True, backend=backend)
+        self.tracker = open_tracker()
         self.load_seconds = time.perf_counter() - started
         self.tracker("warm up")
 
     def load(self) -> Record:
         return {"s": self.load_seconds}
+
+    def conversations(self, folder: str) -> Record:
+        """Each domain is a folder with an ontology.json and a test.jsonl."""
+        seconds = []
+        for ontology in sorted(Path(folder).glob("*/ontology.json")):
+            for dialogue in read_split(ontology.parent, "test"):
+                session = self.tracker.session(ontology, now=dialogue.get("now"))
+                seconds += [timed(session.update, turn["user"], turn.get("system")) for turn in dialogue["turns"]]
+        return latency(seconds)
+
+    def new_ontology(self) -> Record:
+        """Twelve slots of five values, in words that no earlier ontology had."""
+        words = iter(sorted(word for word in self.tracker.processor.lexicon.pieces.get_vocab() if word.isalpha())[::7])
+        ontologies = [{"informable": {next(words): list(islice(words, 5)) for _ in range(12)}} for _ in range(20)]
+        return {"median ms": latency(timed(self.tracker.session, ontology) for ontology in ontologies)["median ms"]}
 
     def session(self, ontology: Any = None, heard: str = "user") -> Record:
         seconds = []
@@ -96,7 +122,7 @@ class Cases:
         self.dialogues = read_split(self.work / "dstc2", "test")[:200]
         return self.session(heard="asr")
 
-    def pipeline(self) -> Record:
+    def batch(self) -> Record:
         def rate(dialogues: list[Record]) -> float:
             return sum(len(row["turns"]) for row in dialogues) / timed(self.tracker, dialogues)
 
@@ -161,20 +187,29 @@ def run(command: list[Any]) -> Record:
     return {**figures, "peak MB": usage.ru_maxrss / 1e3}
 
 
+def medians(command: list[Any], repeats: int) -> Callable[[], Record]:
+    def measure() -> Record:
+        runs = [run(command) for _ in range(repeats)]
+        return {key: statistics.median(figures[key] for figures in runs) for key in runs[0]}
+
+    return measure
+
+
 def plan(args: argparse.Namespace, work: Path) -> dict[str, Callable[[], Record]]:
-    def case(name: str, backend: str, *more: Any, threads: int = 1, repeats: int = 1) -> Callable[[], Record]:
-        command = [
-            sys.executable,
-            __file__,
-            "--case",
-            json.dumps([args.checkpoint, str(work), backend, threads, name, *more]),
-        ]
+    def case(
+        name: str, way: str, *more: Any, threads: int = 1, repeats: int = 1, checkpoint: str = args.checkpoint
+    ) -> Callable[[], Record]:
+        arguments = json.dumps([checkpoint, str(work), way, threads, name, *more])
+        return medians([sys.executable, __file__, "--case", arguments], repeats)
 
-        def medians() -> Record:
-            runs = [run(command) for _ in range(repeats)]
-            return {key: statistics.median(figures[key] for figures in runs) for key in runs[0]}
-
-        return medians
+    def exported() -> Record:
+        """Its size with its dependencies, in an environment that has nothing else."""
+        package, python = work / "exported", work / "env" / "bin" / "python"
+        run([*CLI, "export", args.checkpoint, "--name", "small_tracker", "--output-dir", package])
+        run([sys.executable, "-m", "venv", "--without-pip", work / "env"])
+        run([sys.executable, "-m", "pip", "--python", python, "install", package])
+        size = sum(path.stat().st_size for path in (work / "env" / "lib").rglob("*") if path.is_file())
+        return {"installed MB": size / 1e6, **medians([python, "-c", FIRST_ANSWER.format("small_tracker")], 5)()}
 
     def train(*options: Any) -> Record:
         folder = work / "run"
@@ -184,21 +219,31 @@ def plan(args: argparse.Namespace, work: Path) -> dict[str, Callable[[], Record]
 
     woz, cores = ["--dataset", "woz", "--data-dir", args.woz], os.cpu_count() or 1
     cases: dict[str, Callable[[], Record]] = {}
-    for backend in BACKENDS:
-        cases[f"session.update, {backend}"] = case("session", backend)
-        cases[f"pipeline, {backend}"] = case("pipeline", backend, threads=cores, repeats=5)
-        cases[f"load, {backend}"] = case("load", backend)
+    for way in WAYS:
+        cases[f"one turn, {way}"] = case("session", way)
+        cases[f"batch, {way}"] = case("batch", way, threads=cores, repeats=5)
+        cases[f"opening, {way}"] = case("load", way)
+        cases[f"new ontology of 12 slots, {way}"] = case("new_ontology", way)
         if args.dstc2:
-            cases[f"10-best turn, {backend}"] = case("asr", backend)
-        cases |= {f"{size:,} values, {backend}": case("values", backend, size) for size in SIZES}
+            cases[f"10-best turn, {way}"] = case("asr", way)
+        cases |= {f"{size:,} values, {way}": case("values", way, size) for size in SIZES}
+    if args.conversations:
+        cases["conversations, base"] = case("conversations", "load", str(args.conversations), checkpoint="base")
     (work / "large.json").write_text(json.dumps(large_ontology(work / "woz", 10_000)))
     (work / "tenfold").mkdir()
     for name, copies in (("train.jsonl", 10), ("validation.jsonl", 10), ("ontology.json", 1)):
         (work / "tenfold" / name).write_bytes((work / "woz" / name).read_bytes() * copies)
     return cases | {
+        "new process to first answer, load": medians(
+            [sys.executable, "-c", FIRST_ANSWER.format("modeling_sim"), args.checkpoint], 5
+        ),
+        "exported package": exported,
+        "serve, 2 workers": lambda: serve_under_load(
+            [*CLI, "serve", args.checkpoint, "--workers", "2"], read_split(work / "woz", "test"), args.serve_seconds
+        ),
         "AutoModel": case("automodel", "torch"),
-        "long inputs": case("length", "torch"),
-        "memory over 200,000 turns of new words": case("growth", "onnx"),
+        "long inputs": case("length", "load"),
+        "memory over 200,000 turns of new words": case("growth", "load"),
         "--help": lambda: run([*CLI, "--help"]),
         "evaluate, WoZ test": lambda: run([*CLI, "evaluate", args.checkpoint, *woz]),
         "convert, WoZ to Parquet": lambda: run(
@@ -216,8 +261,8 @@ def plot(figures: dict[str, Record], path: Path) -> None:
 
     figure = Figure(figsize=(5.5, 3.3), layout="constrained")
     axes = figure.subplots()
-    for backend in BACKENDS:
-        axes.loglog(SIZES, [figures[f"{size:,} values, {backend}"]["median ms"] for size in SIZES], "o-", label=backend)
+    for way in WAYS:
+        axes.loglog(SIZES, [figures[f"{size:,} values, {way}"]["median ms"] for size in SIZES], "o-", label=way)
     axes.set(xlabel="Values in the ontology", ylabel="Median ms per turn, one thread")
     axes.grid(which="both", alpha=0.2)
     axes.legend()
@@ -226,13 +271,15 @@ def plot(figures: dict[str, Record], path: Path) -> None:
 
 def main() -> None:
     if sys.argv[1:2] == ["--case"]:
-        checkpoint, work, backend, threads, name, *more = json.loads(sys.argv[2])
-        print("FIGURES", json.dumps(getattr(Cases(checkpoint, Path(work), backend, threads), name)(*more)))
+        checkpoint, work, way, threads, name, *more = json.loads(sys.argv[2])
+        print("FIGURES", json.dumps(getattr(Cases(checkpoint, Path(work), way, threads), name)(*more)))
         return
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkpoint")
     parser.add_argument("--woz", type=Path, required=True)
     parser.add_argument("--dstc2", type=Path)
+    parser.add_argument("--conversations", type=Path, help="a folder of domains, on which to time `base`")
+    parser.add_argument("--serve-seconds", type=float, default=60)
     parser.add_argument("--only", default="", help="a regular expression over the cases' names")
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()

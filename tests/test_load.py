@@ -81,12 +81,10 @@ def test_a_later_format_is_refused(copy):
 
 
 def test_what_needs_torch_goes_to_the_pipeline(paper_checkpoint, tuned_checkpoint):
-    for tracker in (
-        modeling_sim.load(paper_checkpoint, SHOP),
-        modeling_sim.load(tuned_checkpoint, SHOP, backend="torch"),
-    ):
+    for folder, backend in ((paper_checkpoint, None), (tuned_checkpoint, "torch")):
+        tracker = modeling_sim.load(folder, {"informable": {"colour": ["red"]}}, backend=backend)
         assert isinstance(tracker, SimPipeline) and tracker.backend == "torch"
-        assert list(tracker.session().ontology.slots) == ["colour", "name"]
+        assert list(tracker.session().ontology.slots) == ["colour"]
 
 
 def test_changed_weights_are_served_at_once_and_saved(copy, loaded, dialogues):
@@ -95,7 +93,7 @@ def test_changed_weights_are_served_at_once_and_saved(copy, loaded, dialogues):
     torch.manual_seed(0)
     with torch.no_grad():
         for weight in changed.model.parameters():
-            weight.mul_(0.5 + torch.rand_like(weight))
+            weight.mul_(torch.rand_like(weight))
     expected = SimPipeline(changed.model, backend="torch")(dialogues)
     assert [turns[-1]["state"] for turns in expected] != [turns[-1]["state"] for turns in loaded(dialogues)]
     assert_all_same(changed(dialogues), expected)

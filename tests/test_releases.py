@@ -8,8 +8,7 @@ import sys
 import pytest
 from conftest import ROOT, assert_same, cli, refusal, run, run_without_package, write_jsonl
 
-from modeling_sim import SimModel
-from modeling_sim.training.checkpoints import beside, load_model
+from modeling_sim import SimModel, load
 
 RELEASES = {"28cab75": 1, "5482094": 2}  # the commit, and its checkpoint format
 
@@ -58,14 +57,9 @@ def released(request, release):
     return {**content, "folder": release / request.param}
 
 
-def open_tracker(folder):
-    model = load_model(folder)
-    return beside(model, "pipeline_sim").SimPipeline(model)
-
-
 def test_a_checkpoint_tracks_as_released_even_when_saved_again(released, tmp_path):
-    open_tracker(released["folder"]).save_pretrained(tmp_path)
-    for tracker in map(open_tracker, (released["folder"], tmp_path)):
+    load(released["folder"]).save_pretrained(tmp_path)
+    for tracker in map(load, (released["folder"], tmp_path)):
         for results, expected in zip(tracker(released["dialogues"]), released["results"], strict=True):
             assert_same(results, expected)
 
@@ -90,11 +84,15 @@ print(json.dumps(tracker(json.load(open("tuned.json"))["dialogues"])))"""
 
 
 def test_a_saved_session_goes_on_as_released_and_opens_in_a_new_model(released, tracker):
-    old = open_tracker(released["folder"])
+    old = load(released["folder"])
     for saved, state, result in released["sessions"]:
         session = old.session(saved=saved)
         assert session.state == tracker.session(saved=saved).state == state
         assert_same([session.update("the phone please")], [result])
+
+
+def test_an_export_is_refused_by_name(release, tmp_path):
+    assert "it has format version" in refusal("export", release / "tuned", "--name", "old", "--output-dir", tmp_path)
 
 
 def test_altered_code_runs_only_when_it_is_trusted(release, small_data, tmp_path):

@@ -87,6 +87,7 @@ def test_an_oversized_request_is_refused_with_or_without_its_length(client):
     assert [client.post("/track", content=sent).status_code for sent in (body, iter([body]))] == [413, 413]
 
 
+@pytest.mark.filterwarnings("ignore:resumed without")  # pytest undoes the service's own filter
 def test_an_altered_session_is_refused(client):
     session = ask(client, user="thai food")["session"]
     for altered in (session.replace("thai", "greek"), json.dumps(json.loads(session)), session[:-9]):
