@@ -15,7 +15,7 @@ from ..training.checkpoints import open_reader
 from ..training.corpus import read_ontology
 from ..training.notes import note
 
-_DEPENDENCIES = ("numpy>=1.26", "onnxruntime>=1.23", "safetensors", "tokenizers")
+_DEPENDENCIES = ("numpy>=1.26", "onnxruntime>=1.23", "safetensors", "tokenizers>=0.20,<1")
 _CODE_FOLDER = Path(__file__).parent.parent
 _FIRST_LINE = "# Written by `sim-dst export`, for the package {name}.\n"  # tells an earlier export from a user's files
 
