@@ -116,7 +116,7 @@ class LabelReader:
         if _DONTCARE.fullmatch(cell):
             return cell
         if kind in ("integer", "number"):
-            return typed_cells.read_number(cell, self.separator)
+            return typed_cells.read_number(cell, self.separator, kind == "integer")
         if kind in _READERS:
             return _READERS[kind](cell)
         plain = typed_cells.without_number_format(cell)  # which refuses lost digits, also in a text slot

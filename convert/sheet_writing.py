@@ -9,7 +9,7 @@ from typing import Any
 
 from .label_cells import Record
 from .sheet_columns import can_head_a_column
-from .spreadsheet import FORMULA
+from .spreadsheet import FORMULA, UNLABELLED
 
 _FIELDS = ("now", "system", "system_acts", "user", "asr", "candidates", "state", "informs", "refused", "unclear")
 _LAST_FIELDS = ("requests", "task", "confidence", "joint_confidence")
@@ -17,17 +17,19 @@ _PUNCTUATION = re.compile(r"[;,|=\n\[{]")  # what the short forms of lists and g
 
 
 def write_csv(dialogues: list[Record], path: Path, slots: Sequence[str] = ()) -> None:
-    """Each of `slots` gets a column, in place of `state`. A turn may have a tracker's `confidence` beside its labels."""
+    """Each of `slots` gets a column, in place of `state`. A turn may have a tracker's `confidence`."""
     rows = [_row(dialogue, number, slots) for dialogue in dialogues for number in range(len(dialogue["turns"]))]
     used = {field for row in rows for field in row}
     fields = [field for field in _FIELDS if field in used] + list(slots)
     fields += [field for field in _LAST_FIELDS if field in used and field not in slots]
     for slot in (slot for slot in slots if not can_head_a_column(slot)):
         raise ValueError(f"a column named {slot!r} would not be read as a slot; write one 'state' column instead")
+    unlabelled: dict[str, str] = {field: UNLABELLED for field in ("refused", "unclear") if field in used}
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to see UTF-8
         writer = csv.DictWriter(file, ["dialogue_id", "turn", *fields])
         writer.writeheader()
         for row in rows:
+            row = {**unlabelled, **row}
             writer.writerow({field: "'" + cell if re.match(FORMULA, cell) else cell for field, cell in row.items()})
 
 

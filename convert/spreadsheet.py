@@ -13,6 +13,7 @@ from .sheet_columns import SLOT, CsvOptions, field_of, read_header, refuse_doubt
 from .typed_cells import read_moment
 
 FORMULA = r"'*[=+\-@\t\r]"  # how a cell that a spreadsheet would run begins
+UNLABELLED = "?"  # under `refused` and `unclear`, where a blank says that there is nothing
 _OPTIONAL = ("system", "system_acts", "asr", "candidates", "now", "state", "informs", "refused", "unclear", "requests")
 _ACT = re.compile(r"([\w.-]+)(?:\(([^=()]*)(?:=([^()]*))?\))?")
 
@@ -100,9 +101,9 @@ def _turn(row: dict[str, str], labels: LabelReader) -> Record:
     for field in ("state", "informs"):
         if field in row:
             turn[field] = labels.goal(row[field])
-    if row.get("refused"):
+    if row.get("refused", UNLABELLED).strip() != UNLABELLED:
         turn["refused"] = labels.goal(row["refused"], several=True)
-    if row.get("unclear"):
+    if row.get("unclear", UNLABELLED).strip() != UNLABELLED:
         turn["unclear"] = labels.unclear(row["unclear"])
     if slots := {field.removeprefix(SLOT): cell for field, cell in row.items() if field.startswith(SLOT)}:
         turn["state"] = labels.columns(slots)
@@ -152,7 +153,7 @@ def _accumulate(turns: list[Record]) -> None:
         turn["state"] = state = {**_without(state, ruled_out), **asked}
         refused = _without(refused, asked)
         refused |= {slot: values_of(refused, slot) + values_of(ruled_out, slot) for slot in ruled_out}
-        if refused:
+        if "refused" in turn:
             turn["refused"] = refused
 
 

@@ -35,7 +35,7 @@ def read_moment(cell: str) -> datetime:
     orders = (False,) if re.match(r"\d{4}", cell) else (False, True)
     try:
         readings = [
-            {parser.parse(cell, default, ignoretz=True, dayfirst=day_first) for default in _DEFAULT_DATES}
+            {parser.parse(cell, default=default, ignoretz=True, dayfirst=day_first) for default in _DEFAULT_DATES}
             for day_first in orders
         ]
     except (ValueError, ArithmeticError):
@@ -73,13 +73,14 @@ def read_boolean(cell: str) -> str:
     return "true" if word in _TRUE else "false"
 
 
-def read_number(cell: str, separator: str) -> str:
+def read_number(cell: str, separator: str, is_whole: bool = False) -> str:
     """The file's `separator` is the only sign of its locale: a spreadsheet that has decimal commas uses semicolons."""
     digits = " ".join(without_number_format(re.sub(r"[$€£¥₹]", "", cell).strip().replace("−", "-")).split())
     if doubtful := _THOUSANDS_OR_DECIMAL.fullmatch(digits):
-        if doubtful[1] == "," == separator:
-            return digits.replace(",", "")
-        if doubtful[1] == "," or separator == ";":
+        # As a whole number, 1.200 can only be 1200, but 2.000 may be 2.
+        if doubtful[1] == "," == separator or (is_whole and separator == ";" and not digits.endswith("000")):
+            return digits.replace(doubtful[1], "")
+        if doubtful[1] == "," or separator == ";" or is_whole:
             readings = f"{re.sub('[.,]', '', digits)} or {float(digits.replace(',', '.')):g}"
             advice = "save it with no thousands separator, and with more or fewer than three decimals"
             raise ValueError(f"{cell!r} could be {readings}; {advice}")

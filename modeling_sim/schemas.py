@@ -61,7 +61,7 @@ def _from_tools(definitions: Any) -> dict[str, Any]:
         if (name := read_label(tool["name"], "a tool's name")) in tasks:
             raise ValueError(f"two tools are named {name!r:.60}")
         tasks[name] = _description(tool, name)
-        schema = next((tool[key] for key in _SCHEMA_KEYS if tool.get(key) is not None), {})
+        schema: Any = next((tool[key] for key in _SCHEMA_KEYS if tool.get(key) is not None), {})
         objects[name] = _read_object(schema, f"the tool {name!r:.60}")
 
     owners = Counter(label_key(parameter) for fields, _ in objects.values() for parameter in fields)

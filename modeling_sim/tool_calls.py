@@ -77,6 +77,7 @@ def call_of(tools: Mapping[str, Any], task: str | None, state: Mapping[str, Any]
 
 def _argument(value: Any, schema: Mapping[str, Any]) -> Any:
     """The value as the schema wants it, or None if the schema cannot take it."""
+    spellings: list[Any]
     if schema.get("type") == "array":
         items = [_argument(item, schema["items"]) for item in (value if isinstance(value, list) else [value])]
         spellings = [] if None in items else [items]

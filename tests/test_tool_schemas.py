@@ -3,6 +3,8 @@ import decimal
 import enum
 import json
 import random
+import re
+from pathlib import Path
 from typing import Literal
 
 import jsonschema
@@ -260,3 +262,10 @@ def test_every_complete_call_validates_against_its_schema():
             assert errors == ["required"] * len(result["missing"]), (schemas[task], state)
             complete += not result["missing"]
     assert complete > 500
+
+
+def test_the_example_in_the_docs():
+    page = (Path(__file__).parents[1] / "docs" / "data.md").read_text()
+    tools, result = map(json.loads, re.findall(r"^```jsonc\n(.*?)^```", page, re.S | re.M))
+    expected = {"call": result["call"], "missing": result["missing"]}
+    assert call_of(as_ontology_content(tools)["tools"], result["task"], result["state"]) == expected

@@ -4,10 +4,14 @@ import tempfile
 from argparse import Namespace
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from convert.builder import SPLITS
 from convert.export import CARD_TITLE, export
 
+from ..dialogue import Dialogue
+from ..ontology import Ontology
+from ..text import DONTCARE, split_values
 from ..training.corpus import load_corpus
 from ..training.labels import as_record, conform, default_ontology
 from ..training.notes import note
@@ -30,9 +34,8 @@ def run(args: Namespace) -> None:
     ontology = corpus.ontology or default_ontology(corpus.split("train") + splits.get("validation", []))
     records = {}
     for name, dialogues in splits.items():
-        rows = records[name] = list(
-            map(as_record, conform(dialogues, ontology, strict=name == "train" and not corpus.keeps_quirks))
-        )
+        conformed = conform(dialogues, ontology, strict=name == "train" and not corpus.keeps_quirks)
+        rows = records[name] = [_typed_record(dialogue, dialogue.ontology or ontology) for dialogue in conformed]
         repeated = [key for key, count in Counter(row["id"] for row in rows).items() if count > 1]
         if args.format == "csv" and any(
             "ontology" in row or any("spans" in t or "also" in t for t in row["turns"]) for row in rows
@@ -60,3 +63,16 @@ def run(args: Namespace) -> None:
         options = {"private": args.private, "token": args.token, "revision": args.revision}
         commit = upload_folder(args.push_to_hub, lambda *_: folder, "dataset", allow_patterns=names, **options)
         note(f"Uploaded: {commit.commit_url}")
+
+
+def _typed_record(dialogue: Dialogue, ontology: Ontology) -> dict[str, Any]:
+    """With numbers, booleans and lists as results have them. A label that the ontology lacks is left as it is."""
+    record = as_record(dialogue)
+    for turn, fields in zip(dialogue.turns, record["turns"], strict=True):
+        for field, goal in (("state", turn.state), ("informs", turn.informs), ("refused", turn.refused)):
+            for name, value in (goal or {}).items():
+                if value != DONTCARE and ontology.find_value(name, value):
+                    slot = ontology.slots[name]
+                    values = list(map(slot.typed, split_values(value)))
+                    fields[field][name] = values if slot.multiple or field == "refused" else values[0]
+    return record

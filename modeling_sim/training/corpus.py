@@ -167,7 +167,7 @@ def _local(path: Path, options: CsvOptions, ontology: Ontology | None, known: On
     if ontology is None and (found := user_files.find_ontology(*folders)):
         ontology = read_ontology(found)
     if guide := ontology or known:
-        options = replace(options, known=guide.informable, has_tasks=bool(guide.tasks))
+        options = replace(options, known=guide.to_dict()["informable"], has_tasks=bool(guide.tasks))
     records: dict[str, Records] = {split: partial(read, files) for split, files in splits.items()}
     return Corpus("custom", str(path), records, ontology, one_file=path.is_file(), files=sum(splits.values(), []))
 
