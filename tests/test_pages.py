@@ -151,32 +151,23 @@ def test_correct_download_and_train(page, url, glove, tmp_path):
     edit_ontology(page, '"peruvian"', '"peruvian", "greek"')
     expect(page.locator("#state")).to_contain_text("greekcorrected")
 
-    press(page, "New conversation")
-    expect(page.locator("#conversation li")).to_have_count(0)
-    say(page, "peruvian food")
-    first, second = records(page, tmp_path)
+    for line in ("peruvian food", "somewhere cheap", "in the north"):
+        press(page, "New conversation")
+        expect(page.locator("#conversation li")).to_have_count(0)
+        say(page, line)
+    first, second, _, _ = records(page, tmp_path)
     assert [turn["state"] for turn in first["turns"]] == [{"food": "greek"}, {"food": "greek", "area": "old town"}]
     assert [turn["requests"] for turn in first["turns"]] == [["phone"], []]
     assert second["turns"][0]["state"] == {"food": "peruvian"} and first["id"] != second["id"]
     data = ["--dataset", tmp_path / "conversations.jsonl", "--ontology", download(page, "ontology", tmp_path)]
-    cli(
-        "train",
-        *data,
-        "--from",
-        "none",
-        "--vectors",
-        glove,
-        "--set",
-        "generated=0",
-        "--epochs",
-        1,
-        "--output-dir",
-        tmp_path / "run",
-    )
+    quickly = ["--from", "none", "--vectors", glove, "--set", "generated=0", "--epochs", 1]
+    cli("train", *data, *quickly, "--output-dir", tmp_path / "run")
     assert "peruvian" in (tmp_path / "run" / "ontology.json").read_text()
 
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Delete conversation")
+    expect(page.locator("#choice option")).to_have_count(3)
+    page.locator("#choice").select_option(index=0)
     expect(page.locator("#conversation li")).to_have_count(2)
     press(page, "Correct turn 1")
     press(page, "Remove corrections")
