@@ -9,14 +9,14 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 
 CONNECTIONS = 16  # enough that each worker gets some
-_STARTUP_SECONDS = 5.0
+WORKERS = 2
 
 Record = dict[str, Any]
 
@@ -25,10 +25,11 @@ def serve_under_load(command: list[str], dialogues: list[Record], seconds: float
     """The client shares the cores with the service. Growth is counted from the first fifth of the run."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    with subprocess.Popen([*command, "--port", str(port)], stderr=subprocess.DEVNULL) as server:
+    command = [*command, "--port", str(port), "--workers", str(WORKERS)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            time.sleep(_STARTUP_SECONDS)
-            if server.poll() is not None:
+            ready = (line for line in server.stderr or () if "startup complete" in line)
+            if len(list(islice(ready, WORKERS))) < WORKERS:
                 raise RuntimeError(f"{' '.join(command)} did not start")
             return asyncio.run(_load(f"http://127.0.0.1:{port}", server.pid, cycle(dialogues), seconds))
         finally:

@@ -239,7 +239,7 @@ def plan(args: argparse.Namespace, work: Path) -> dict[str, Callable[[], Record]
         ),
         "exported package": exported,
         "serve, 2 workers": lambda: serve_under_load(
-            [*CLI, "serve", args.checkpoint, "--workers", "2"], read_split(work / "woz", "test"), args.serve_seconds
+            [*CLI, "serve", args.checkpoint], read_split(work / "woz", "test"), args.serve_seconds
         ),
         "AutoModel": case("automodel", "torch"),
         "long inputs": case("length", "load"),

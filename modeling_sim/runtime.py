@@ -56,8 +56,7 @@ class SimTracker:
 
     def session(self, ontology: Any = None, saved: str | bytes | None = None, now: Any = None) -> Session:
         """A new conversation, or the one that `Session.save()` gave as `saved`. "Tomorrow" is read against `now`."""
-        clock = {} if now is None else {"now": now}
-        return Session(self.tracker(ontology), ontology is not None, saved, **clock)
+        return Session(self.tracker(ontology), ontology is not None, saved, now)
 
     def tracker(self, ontology: Any = None) -> Tracker:
         """Ontologies are recognised by content, so an edited dictionary or file is never served stale."""

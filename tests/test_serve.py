@@ -64,6 +64,8 @@ def test_sessions_move_between_python_and_the_service(client, loaded):
         ({"user": SECRET * 10_000}, "limit is 100,000"),
         ({"asr": [{"text": SECRET, "score": -2}]}, "asr.0.score"),
         ({"user": "a", "system_acts": [{"act": "", "value": SECRET}]}, "system_acts.0.act"),
+        ({"user": "a", "now": "noon"}, "'now' must be an ISO date"),
+        ({"user": "a", "candidates": [{"slot": "food", "value": SECRET}]}, "candidates.0.text"),
         ({"user": "a", "session": SECRET}, "cannot resume the saved session"),
         ({"user": "a", "session": "[" * 100_000}, "cannot resume the saved session"),
         ({"user": "a", "session": {"belief": SECRET}}, "session: Input should be a valid string"),
@@ -74,6 +76,13 @@ def test_a_malformed_request_is_refused_without_its_words(client, body, cause):
     response = client.post("/track", content=body if isinstance(body, str | bytes) else json.dumps(body))
     assert response.status_code == 422 and cause in response.json()["detail"]
     assert SECRET not in response.text
+
+
+def test_now_and_candidates_reach_the_session(client, loaded):
+    turn = {"user": "some pad see ew", "candidates": [{"slot": "food", "value": "thai", "text": "pad see ew"}]}
+    answer = ask(client, **turn, now="2027-01-02T10:00")
+    assert answer["result"] == loaded.session().update(**turn)
+    assert loaded.session(saved=answer["session"]).now.isoformat() == "2027-01-02T10:00:00"
 
 
 def test_the_trackers_errors_lose_their_quotations():

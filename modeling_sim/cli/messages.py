@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..dialogue import MAX_HYPOTHESES
+from ..dialogue import MAX_HYPOTHESES, MAX_PROPOSALS
 
-MAX_LIST_ITEMS = 1_000
+MAX_ACTS = 1_000
 _QUOTED_CHARACTERS = 10  # the tracker's errors cut long texts short, so a quotation is known by its start
 
 Value = str | bool | int | float
@@ -32,7 +32,7 @@ class Candidate(_Message):
 
     slot: str
     value: Value
-    text: str | None = None
+    text: str
 
 
 class TrackRequest(_Message):
@@ -40,9 +40,9 @@ class TrackRequest(_Message):
 
     user: Annotated[str | None, Field(description="What the user said; or give `asr`")] = None
     system: Annotated[str | None, Field(description="What the system said just before")] = None
-    system_acts: Annotated[list[SystemAct] | None, Field(max_length=MAX_LIST_ITEMS)] = None
+    system_acts: Annotated[list[SystemAct] | None, Field(max_length=MAX_ACTS)] = None
     asr: Annotated[list[Hypothesis] | None, Field(max_length=MAX_HYPOTHESES)] = None
-    candidates: Annotated[list[Candidate] | None, Field(max_length=MAX_LIST_ITEMS)] = None
+    candidates: Annotated[list[Candidate] | None, Field(max_length=MAX_PROPOSALS)] = None
     now: Annotated[str | None, Field(description='The ISO date and time against which "tomorrow" is read')] = None
     session: Annotated[str | None, Field(description="From the last answer; leave it out to start")] = None
 
