@@ -109,7 +109,7 @@ class CandidateStepper:
         memory.traces[
             [row for candidate, row in self._candidates.rows_of(memory).items() if candidate in wanted], REFUSED
         ] = 0
-        return self.with_belief(memory, {slot: dict.fromkeys(values or [None], 1.0)})
+        return self.with_belief(memory, {slot: dict.fromkeys(values, 1.0) or {None: 1.0}})
 
     def with_belief(self, memory: Memory, belief: Belief) -> Memory:
         memory = self._knowing(memory, [(slot, value) for slot, values in belief.items() for value in values])
@@ -172,7 +172,7 @@ class CandidateStepper:
         return refused
 
     def _unclear(self, turn: TurnFeatures, logits: np.ndarray, tags: np.ndarray) -> dict[str, dict[str, Any]]:
-        """The words are those that misfit the slot, or else the likeliest value that is no other slot's, or else all."""
+        """The words are those that misfit the slot, or else the likeliest value that is not listed, or else all."""
         unclear, best = {}, turn.passages[0]
         for row in (logits[: len(self._featurizer.slots)] > 0).nonzero()[0].tolist() if best.offsets else ():
             slot = self._featurizer.slots[row]

@@ -85,7 +85,7 @@ def read_label(value: Any, field: str) -> str:
         return " ".join(value.split() if value.isascii() else unicodedata.normalize("NFC", value).split())
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, Real) and math.isfinite(value):
+    if isinstance(value, Real) and (isinstance(value, int) or math.isfinite(value)):
         return str(value).removesuffix(".0")
     if isinstance(value, date | time):
         return value.isoformat()

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_sim import SimConfig
-from .featurizer import WORD_FLAGS
 from .layers import MASKED, GappedLSTM, InputDropout, keep_scale
 from .mentions import SIDES
+from .words import WORD_FLAGS
 
 
 class TurnEncoder(nn.Module):

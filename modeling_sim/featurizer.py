@@ -1,20 +1,17 @@
 """Reads a turn against one ontology: its words, how each relates to each query, and the listed values it mentions."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .dialogue import Turn
-from .lexicon import CACHED_WORDS, Lexicon, unit_rows
-from .matching import NameIndex, Reading
+from .lexicon import Lexicon, unit_rows
 from .mentions import (
     ACT,
     ALIKE,
     INSIDE,
-    MAX_STANDING_VALUES,
     NEAR,
     PARSED,
     PART,
@@ -28,17 +25,26 @@ from .mentions import (
     Passage,
     without_ambiguous,
 )
-from .ontology import MAX_SLOTS, Ontology
+from .ontology import Ontology
 from .paraphrases import Paraphrases
 from .parsed_mentions import ParsedMentions, in_context
-from .queries import IS_MISFIT, IS_NAME, IS_VALUE, LIKE_VALUES, RELATIONS, SHAPED_AS_EXAMPLE, Queries, word_weight
+from .queries import IS_MISFIT, IS_NAME, IS_VALUE, RELATIONS, Queries
 from .slot import MAX_NAME_CHARACTERS, NUMERIC_TYPES
-from .text import WORD, label_key, matching_form, matching_words, name_as_words, plain_form, plain_words
+from .text import WORD, label_key, matching_words, name_as_words
+from .words import (
+    IN_CONTACT,
+    IN_DATE,
+    IN_NAME,
+    IN_NUMBER,
+    IN_QUESTION,
+    IN_TIME,
+    IN_VALUE,
+    JOINED,
+    WORD_FLAGS,
+    Word,
+    WordReader,
+)
 
-# The columns that follow a word's vector. The first three are the sides USER, SYSTEM and ACT; a gap has none.
-CAPITALIZED, ALL_CAPITALS, HAS_DIGIT, IS_MARK, IS_RARE, LIKE_OPEN_VALUE, SHAPED_AS_OPEN_VALUE = range(3, 10)
-JOINED, IN_VALUE, IN_NAME, IN_QUESTION, IN_NUMBER, IN_DATE, IN_TIME, IN_CONTACT = range(10, 18)
-WORD_FLAGS = 18
 _TYPE_FLAGS = {"date": IN_DATE, "time": IN_TIME, "email": IN_CONTACT, "phone": IN_CONTACT}
 _TYPE_FLAGS |= dict.fromkeys(NUMERIC_TYPES, IN_NUMBER)
 # What a turn as a whole says of a query: the greatest of each relation in the user's words, the system's, and the
@@ -47,27 +53,6 @@ PEAK_FEATURES = 3 * RELATIONS + 4 + 1
 
 MAX_QUERY_WORDS = 20_000_000
 MAX_LINKS = 1_000_000
-_CACHED_RELATIONS = 2_000_000  # words times queries
-_NEW_WORDS_AT_ONCE = 256
-_MAX_COMPARED_VALUES = 1_000  # a longer list is a catalogue of names, which only their spelling identifies
-_MAX_SHARED_VALUES = 50
-_ALIKE_VALUES = 2
-_ALIKE_COSINE = 0.42
-_SHORTEST_ALIKE = 3  # shorter words, such as "I" and "no", are all alike
-# A dictionary word that is spelt nearly like a value must also mean nearly the same: "Easter" is not "east". Less
-# likeness will do where the two differ only by an ending, as "moderately" and "moderate" do.
-_NEAR_COSINE, _ENDING_COSINE, _ENDING_LETTERS = 0.7, 0.4, 3
-_YES_AND_NO = {"yes", "no", "true", "false"}
-
-
-class Word(NamedTuple):
-    inputs: bytes  # float32 [vector size + WORD_FLAGS]; bytes, because joining them is fast
-    relations: bytes  # float32 [queries, RELATIONS]
-    meaning: bytes  # float32 [vector size]: its direction, shorter if the word says little
-    form: str
-    as_value: Reading | None
-    as_name: Reading | None
-    alike: tuple[tuple[Candidate, float], ...]
 
 
 class TurnFeatures(NamedTuple):
@@ -98,30 +83,7 @@ class Featurizer:
         self.slots = list(ontology.slots)
         self.slot_rows = {slot: row for row, slot in enumerate(self.slots)}
         self.open_slots = [row for row, slot in enumerate(ontology.slots.values()) if slot.open]
-
-        # A "yes" in the text is about no one slot, so where it is a candidate anyway, only its aliases mention it.
-        names = [
-            (name, Candidate(row, label_key(value)), len(slot.values) <= _MAX_COMPARED_VALUES)
-            for row, slot in enumerate(ontology.slots.values())
-            for value in slot.values
-            for name in ontology.spellings(slot.name, value)
-            if name.lower() not in _YES_AND_NO or len(slot.values) > MAX_STANDING_VALUES
-        ]
-        listed = ((matching_words(name), target) for name, target, _ in names)
-        self._values = NameIndex(listed, config.near_matches, _MAX_SHARED_VALUES)
-        spoken = ((matching_words(name), row) for row, query in enumerate(self.queries.all) for name in query.names)
-        self._names = NameIndex(spoken, config.near_matches, max_shared=MAX_SLOTS, min_part=1)
-        compared: dict[str, list[Candidate]] = {}
-        for name, target, is_compared in names:
-            # All numbers are alike.
-            if is_compared and len(name) >= _SHORTEST_ALIKE and not any(map(str.isdigit, name)):
-                compared.setdefault(name.lower(), []).append(target)
-        self._compared = [compared[name] for name in sorted(compared)]
-        self._compared_vectors = lexicon.phrase_vectors([plain_words(name) for name in sorted(compared)])
-
-        sizes = (lexicon.size + WORD_FLAGS, len(self.queries) * RELATIONS)
-        self._gap = Word(bytes(4 * sizes[0]), bytes(4 * sizes[1]), lexicon.blank, "", None, None, ())
-        self._known: dict[str, Word] = {}
+        self._words = WordReader(lexicon, ontology, self.queries, config.near_matches)
 
     def read(self, turns: Sequence[Turn]) -> list[TurnFeatures]:
         texts = [[(*part, list(WORD.finditer(part[0]))) for part in self._texts(turn)] for turn in turns]
@@ -131,13 +93,13 @@ class Featurizer:
                     f"the turn has {size:,} words for {len(self.queries):,} slots and tasks; the limit on their "
                     f"product is {MAX_QUERY_WORDS:,}"
                 )
-        words = self._look_up({match[0] for parts in texts for *_, found in parts for match in found})
+        words = self._words.look_up({match[0] for parts in texts for *_, found in parts for match in found})
         return [self._read_turn(turn, parts, words) for turn, parts in zip(turns, texts, strict=True)]
 
     def with_proposals(
         self, turn: TurnFeatures, spans: Mapping[tuple[int, int], float], remembered: Collection[Candidate]
     ) -> list[Mention]:
-        """The turn's mentions in their context, and one for each proposed span that an open slot could take as typed."""
+        """The turn's mentions in their context, and one for each proposed span that an open slot could take."""
         if not spans:
             return in_context(turn.mentions, remembered)
         named = {(m.start, m.end, c.slot) for m in turn.mentions if m.kind == WHOLE for c in m.candidates}
@@ -168,7 +130,7 @@ class Featurizer:
             )
 
     def _read_turn(self, turn: Turn, parts: list[Any], known: dict[str, Word]) -> TurnFeatures:
-        words, passages, mentions, misfits = [self._gap], [], [], list[Misfit]()
+        words, passages, mentions, misfits = [self._words.gap], [], [], list[Misfit]()
         names: list[tuple[int, int, int, float]] = []
         typed: list[tuple[str, Mention]] = []
         for text, side, weight, goal, found in parts:
@@ -178,7 +140,7 @@ class Featurizer:
             passage = Passage(text, side, weight, len(words), [m.span() for m in found], [word.form for word in own])
             passages.append(passage)
             words += own
-            words.append(self._gap)
+            words.append(self._words.gap)
             if self._matches:
                 names += self._find_names(passage, own)
                 mentions += self._act_mention(passage, *goal) if goal else self._find_values(passage, own)
@@ -233,7 +195,7 @@ class Featurizer:
             if reading
             for query, share in reading.parts
         ]
-        for start, end, kind, queries in self._names.spans(passage.forms, readings):
+        for start, end, kind, queries in self._words.names.spans(passage.forms, readings):
             found += [(first + start, first + end, query, 0.5 if kind == INSIDE else 1.0) for query in queries]
         return sorted(found, key=lambda name: name[-1])
 
@@ -242,7 +204,7 @@ class Featurizer:
         if passage.side == ACT:
             return []
         mentions, named = [], set[int]()
-        for start, end, kind, candidates in self._values.spans(passage.forms, readings):
+        for start, end, kind, candidates in self._words.values.spans(passage.forms, readings):
             mentions.append(Mention(passage, first + start, first + end, kind, 1.0, tuple(candidates)))
             named.update(range(start, end))
         for index in compress(range(len(words)), [word.as_value or word.alike for word in words]):
@@ -259,7 +221,7 @@ class Featurizer:
     def _act_mention(self, passage: Passage, slot: int, value: str) -> list[Mention]:
         """An act says which slot its value is for, and the value ends its text."""
         forms = matching_words(value)
-        listed = [candidate for candidate in self._values.targets(forms) if candidate.slot == slot]
+        listed = [candidate for candidate in self._words.values.targets(forms) if candidate.slot == slot]
         held = self.ontology.find_value(self.slots[slot], value)
         candidates = tuple(listed) or ((Candidate(slot, label_key(held)),) if held else ())
         start = max(passage.end - len(forms), passage.first)
@@ -268,50 +230,6 @@ class Featurizer:
             if forms and candidates
             else []
         )
-
-    def _look_up(self, texts: set[str]) -> dict[str, Word]:
-        known = self._known  # replaced when full, and never emptied, since other threads may be reading it
-        new = sorted(texts.difference(known))
-        for start in range(0, len(new), _NEW_WORDS_AT_ONCE):
-            known.update(self._read_words(new[start : start + _NEW_WORDS_AT_ONCE]))
-        if len(known) > min(CACHED_WORDS, _CACHED_RELATIONS // len(self.queries)):
-            self._known = {}
-        return known
-
-    def _read_words(self, texts: list[str]) -> Iterator[tuple[str, Word]]:
-        entries = [self.lexicon.look_up(plain_form(text)) for text in texts]
-        vectors = self.lexicon.stack(vector for vector, _ in entries)
-        flags = np.zeros((len(texts), WORD_FLAGS), np.float32)
-        flags[:, CAPITALIZED : IS_RARE + 1] = [
-            (text[0].isupper(), text.isupper() and len(text) > 1, text[0].isdigit() or text[-1].isdigit(),
-             not text[0].isalnum(), not in_dictionary)
-            for text, (_, in_dictionary) in zip(texts, entries, strict=True)
-        ]  # fmt: skip
-        # In single precision, a word's cosines would depend in their last digit on which words were new with it,
-        # and a resumed run would drift from an unbroken one.
-        directions = unit_rows(vectors.astype(np.float64))
-        relations = self.queries.relate(list(map(plain_form, texts)), directions)
-        of_open_slots = relations[:, self.open_slots].max(1, initial=0)
-        flags[:, [LIKE_OPEN_VALUE, SHAPED_AS_OPEN_VALUE]] = of_open_slots[:, [LIKE_VALUES, SHAPED_AS_EXAMPLE]]
-        inputs, cosines = np.concatenate([vectors, flags], 1), directions.astype(np.float32) @ self._compared_vectors.T
-        meanings = (directions * [[word_weight(text) * text[0].isalpha()] for text in texts]).astype(np.float32)
-        alike: list[list[tuple[float, int]]] = [[] for _ in texts]
-        for row, column in zip(*np.nonzero(cosines > _ALIKE_COSINE), strict=True):
-            if len(texts[row]) >= _SHORTEST_ALIKE:
-                alike[row].append((float(directions[row] @ self._compared_vectors[column]), column))
-
-        for row, (text, (_, in_dictionary)) in enumerate(zip(texts, entries, strict=True)):
-            means = partial(self._means, text, directions[row])
-            form, nearest = matching_form(text), sorted(alike[row])[-_ALIKE_VALUES:]
-            as_value = self._values.read(form, means if in_dictionary else None)
-            as_name = self._names.read(form, means if in_dictionary else None)
-            similar = tuple((candidate, cosine) for cosine, column in nearest for candidate in self._compared[column])
-            arrays = inputs[row].tobytes(), relations[row].tobytes(), meanings[row].tobytes()
-            yield text, Word(*arrays, form, as_value, as_name, similar)
-
-    def _means(self, word: str, direction: np.ndarray, other: str) -> bool:
-        cosine = direction @ unit_rows(self.lexicon.stack([self.lexicon.look_up(other)[0]]))[0]
-        return cosine > (_ENDING_COSINE if abs(len(word) - len(other)) <= _ENDING_LETTERS else _NEAR_COSINE)
 
 
 def _flag_passage(passage: Passage, flags: np.ndarray) -> None:

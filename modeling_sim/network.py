@@ -1,5 +1,7 @@
 """The `tuned` recipe's network."""
 
+from typing import Any
+
 from torch import Tensor, nn
 
 from .belief import BeliefUpdate
@@ -38,7 +40,9 @@ class CandidateNetwork(nn.Module):
     def step_flat(self, *tensors: Tensor) -> StepOutputs:
         """`step`, with the fields of its arguments one after another, as STEP_INPUTS names them."""
         named = dict(zip(STEP_INPUTS, tensors, strict=True))
-        ontology, turns, candidates = (
-            kind(*(named[field] for field in kind._fields)) for kind in (EncodedOntology, TurnInputs, CandidateInputs)
-        )
+
+        def group(kind: Any) -> Any:
+            return kind(*(named[field] for field in kind._fields))
+
+        ontology, turns, candidates = map(group, (EncodedOntology, TurnInputs, CandidateInputs))
         return self.step(ontology, turns, candidates, named["states"], named["traces"], named["topics"])

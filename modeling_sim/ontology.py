@@ -13,14 +13,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .dialogue import describe, read_label, read_list
+from .schemas import as_ontology_content
 from .slot import MAX_NAME_CHARACTERS, NUMERIC_TYPES, TYPES, Slot
 from .text import DONTCARE, join_values, label_key, split_values
+from .tool_calls import check_tools
 
 MAX_VALUES = 200_000
 MAX_SLOTS = 1_000
 MAX_DESCRIPTION_CHARACTERS = 2_000
 
-_KEYS = ("informable", "requestable", "tasks", "aliases", "slot_aliases")
+_OPTIONAL_KEYS = ("tasks", "aliases", "slot_aliases", "tools")
+_KEYS = ("informable", "requestable", *_OPTIONAL_KEYS)
 _SLOT_KEYS = ("values", "type", "open", "description", "examples", "task", "multiple", "min", "max")
 _BOOLEAN_SPELLINGS = {"yes": "true", "no": "false"}
 
@@ -37,6 +40,7 @@ class Ontology:
     """An immutable, checked ontology. docs/data.md has its format."""
 
     def __init__(self, content: Any) -> None:
+        content = as_ontology_content(content) or content
         if not isinstance(content, Mapping):
             raise ValueError(f"an ontology must be an object, not {describe(content)}")
         refuse_unknown_keys(content, _KEYS, "an ontology")
@@ -66,10 +70,11 @@ class Ontology:
             self.aliases = self._read_aliases(content.get("aliases") or {})
         with within("'slot_aliases'"):
             self.slot_aliases = self._read_slot_aliases(content.get("slot_aliases") or {})
+        self.tools = check_tools(content.get("tools") or {}, self.tasks, self.slots)
 
     @classmethod
     def load(cls, source: Any) -> "Ontology":
-        """From a dictionary, the path of a JSON file, or another ontology."""
+        """From a dictionary, a schema or tools, the path of a JSON file that holds one, or another ontology."""
         if type(source) is cls:
             return source
         content = ontology_content(source)
@@ -80,7 +85,7 @@ class Ontology:
 
     def to_dict(self) -> dict[str, Any]:
         """A copy that is the caller's to edit."""
-        optional = {key: getattr(self, key) for key in ("tasks", "aliases", "slot_aliases") if getattr(self, key)}
+        optional = {key: getattr(self, key) for key in _OPTIONAL_KEYS if getattr(self, key)}
         informable = {name: slot.definition() for name, slot in self.slots.items()}
         return {"informable": informable, "requestable": list(self.requestable), **deepcopy(optional)}
 
@@ -232,7 +237,7 @@ def _unique_spellings(names: Mapping[Any, Any], kind: str) -> dict[str, str]:
 def ontology_content(source: Any) -> Any:
     """What an `ontology=` argument holds, unchecked."""
     if not isinstance(source, str | os.PathLike):
-        return source.to_dict() if hasattr(source, "to_dict") else source
+        return as_ontology_content(source) or (source.to_dict() if hasattr(source, "to_dict") else source)
     try:
         return json.loads(Path(source).read_bytes(), object_pairs_hook=_without_repeats)
     except ValueError as error:
@@ -282,5 +287,6 @@ def _look_up(label: str, spellings: dict[str, str], role: str) -> str:
     key = label_key(label)
     if key in spellings:
         return spellings[key]
-    nearest = "".join(f"; the nearest is {spellings[near]!r}" for near in get_close_matches(key, spellings, 1, 0))
+    listed = spellings.keys() - {DONTCARE}
+    nearest = "".join(f"; the nearest is {spellings[near]!r}" for near in get_close_matches(key, listed, 1, 0))
     raise ValueError(f"{label!r:.80} is not {role} in the ontology{nearest}")

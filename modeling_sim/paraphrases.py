@@ -33,7 +33,7 @@ class Paraphrases:
         self._names = lexicon.phrase_vectors(names).T.copy() if names else None
 
     def compare(self, words: np.ndarray, utterance: np.ndarray) -> np.ndarray:
-        """[standing candidates, PARAPHRASE_FEATURES], from the words' weighted vectors and the direction of their sum."""
+        """[standing candidates, PARAPHRASE_FEATURES], from the words' vectors and the direction of their sum."""
         features = np.zeros((self._standing, PARAPHRASE_FEATURES), np.float32)
         if self._names is not None and len(words):
             cosines = np.array([(words @ self._names).max(0), utterance @ self._names])

@@ -10,11 +10,12 @@ from torch import Tensor, nn
 
 from .candidates import VALUE_FLAGS
 from .configuration_sim import SimConfig
-from .featurizer import PEAK_FEATURES, WORD_FLAGS
+from .featurizer import PEAK_FEATURES
 from .inputs import LINK_FEATURES, MASS_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
 from .layers import GAIN, LEAK, MASKED, MAX_LOGIT, activate, keep_scale, sum_by
 from .mentions import SIDES, USER
 from .queries import IS_NAME, IS_VALUE, KINDS, LIKE_DESCRIPTION, LIKE_NAME, LIKE_THIS_RATHER_THAN_OTHERS, RELATIONS
+from .words import WORD_FLAGS
 
 # Where each head starts out looking. The first two read the user's words, and the others the system's.
 _AT_VALUES = {IS_VALUE: 3.0, LIKE_DESCRIPTION: 1.0}

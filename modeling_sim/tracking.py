@@ -10,6 +10,7 @@ from .dialogue import Dialogue, Turn
 from .ontology import Ontology
 from .stepping import Belief, Step, Stepper, decode
 from .text import DONTCARE
+from .tool_calls import call_of
 
 Result = dict[str, Any]
 
@@ -77,6 +78,8 @@ class Tracker:
         result: Result = {"state": state, "changed": changed, "requests": step.requests, "task": step.task}
         result["unclear"] = {slot: entry for slot, entry in step.unclear.items() if slot not in changed}
         result["refused"] = {slot: list(map(slots[slot].typed, own)) for slot, own in step.refused.items()}
+        if self.ontology.tools:
+            result |= call_of(self.ontology.tools, step.task, state)
         result |= {"confidence": confidence, "joint_confidence": round(joint, 4)}
         if explained:
             result["evidence"] = {slot: self._evidence(explained, step, slot, values.get(slot, [])) for slot in changed}

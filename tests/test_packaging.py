@@ -29,6 +29,8 @@ def test_installs_and_runs_outside_the_checkout(source, quick, tmp_path):
     shutil.rmtree(copy)
     command = [tmp_path / "env" / "bin" / "python", tmp_path / "env" / "bin" / "sim-dst"]
     assert str(tmp_path) in run(command[0], "-c", "import convert; print(convert.__file__)", cwd=tmp_path)
+    tracked = run(*command, "track", "base", input='{"user": "from Dover to Calais"}\n', cwd=tmp_path)
+    assert json.loads(tracked)["state"] == {"from": "Dover", "to": "Calais"}
     run(*command, *quick, "--epochs", 1, "--output-dir", "run", cwd=tmp_path)
     scores = run(*command, "evaluate", "run", "--json", "--report", "report.html", cwd=tmp_path)
     assert json.loads(scores)["synthetic"] and "## Limitations" in (tmp_path / "run" / "README.md").read_text()
@@ -57,8 +59,8 @@ def test_the_package_needs_no_symbolic_link():
 
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    required = [*project["dependencies"], *project["optional-dependencies"]["serve"], "gradio"]
-    declared = {re.match(r"[\w-]+", entry)[0].replace("-", "_") for entry in required}
+    required = [*project["dependencies"], *project["optional-dependencies"]["serve"]]
+    declared = {re.match(r"[\w-]+", entry)[0].removeprefix("python-").replace("-", "_") for entry in required}
     paths = [*(ROOT / "modeling_sim").rglob("*.py"), *(ROOT / "convert").rglob("*.py")]
     nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_text()))]
     imported = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]

@@ -37,8 +37,10 @@ def run(args: Namespace) -> None:
         conformed = conform(dialogues, ontology, strict=name == "train" and not corpus.keeps_quirks)
         rows = records[name] = [_typed_record(dialogue, dialogue.ontology or ontology) for dialogue in conformed]
         repeated = [key for key, count in Counter(row["id"] for row in rows).items() if count > 1]
-        if args.format == "csv" and any(
-            "ontology" in row or any("spans" in t or "also" in t for t in row["turns"]) for row in rows
+        unfit = ("also",) if corpus.synthetic else ("spans", "also")  # a generator's spans are no loss
+        keys = {key for row in rows for part in (row, *row["turns"]) for key in part}
+        if args.format == "csv" and keys & {"ontology", *unfit}:
+            "ontology" in r or any(k in t for t in r["turns"] for k in unfit) for r in rows
         ):
             raise ValueError(
                 "CSV has no place for a dialogue's own ontology, spans or other spellings; use jsonl or parquet"
@@ -54,7 +56,7 @@ def run(args: Namespace) -> None:
         raise ValueError(f"{card} is not the card of an earlier export, and would be replaced: move it away")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
-        export(records, ontology.to_dict(), Path(staging), args.format, corpus.credit)
+        export(records, ontology.to_dict(), Path(staging), args.format, corpus.credit, args.slot_columns)
         names = [path.replace(folder / path.name).name for path in Path(staging).iterdir()]
     note(f"Wrote to {folder}: " + ", ".join(f"{len(rows):,} {name}" for name, rows in records.items()) + " dialogues.")
     if args.push_to_hub:

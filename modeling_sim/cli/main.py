@@ -135,6 +135,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_data(add, "checks the labels; with no --dataset, dialogues are generated for it")
     add("--output-dir", type=Path, required=True)
     add("--format", choices=["jsonl", "csv", "parquet"], default="jsonl")
+    add("--slot-columns", action="store_true", help="give a CSV file a column for each slot")
     add("--overwrite", action="store_true", help="write into a folder that is not empty")
     add("--push-to-hub", metavar="REPO", help="upload the Parquet export as a dataset")
     _add_hub(add)

@@ -14,28 +14,8 @@ from ..text import DONTCARE, label_key
 from .labels import changes, single_goals
 
 Goal = tuple[str, str]
-_COMMON_WORDS = set(
-    [
-        "I",
-        "i",
-        "you",
-        "we",
-        "it",
-        "that",
-        "with",
-        "for",
-        "is",
-        "want",
-        "like",
-        "need",
-        "have",
-        "would",
-        "can",
-        "please",
-        "some",
-        "what",
-    ]
-)
+_COMMON_WORDS = {"I", "i", "you", "we", "it", "that", "with", "for", "is", "want", "like", "need", "have", "would"}
+_COMMON_WORDS |= {"can", "please", "some", "what"}
 Found = tuple[int, int, Goal]  # where a text names a goal
 
 

@@ -14,6 +14,8 @@ def write_card(summary: dict[str, Any]) -> str:
     scored_on = (
         f"{' and '.join(summary['datasets'])} ({'synthetic' if summary['synthetic'] else INPUTS[summary['input']]})"
     )
+    if summary["ready"]:
+        scored_on = "the phrase bank's held-out domains (model-labelled)"
     scores = {measure: summary["validation"][measure] for measure in MEASURES}
     language = summary["language"] or ""
     metadata = ModelCardData(

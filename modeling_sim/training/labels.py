@@ -183,7 +183,7 @@ def require_now(dialogues: list[Dialogue], default: Ontology) -> None:
     for dialogue in dialogues:
         slots = (dialogue.ontology or default).slots
         for turn in (turn for turn in dialogue.turns if turn.now is None):
-            types = {slots[slot].type for slot in turn.state or () if slot in slots} & {"date", "time"}
+            types = {slots[slot].type or "" for slot in turn.state or () if slot in slots} & {"date", "time"}
             for text in (turn.hypotheses()[0][0], turn.system) if types else ():
                 for parsed in find_values(text, types, datetime.now()):
                     if parsed.sure and is_relative(text, parsed):

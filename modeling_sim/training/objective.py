@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from ..belief import Updated
 from ..candidates import BELIEF, Candidates, Memory
 from ..dialogue import Turn
-from ..featurizer import WORD_FLAGS, TurnFeatures
+from ..featurizer import TurnFeatures
 from ..inputs import (
     CandidateInputs,
     EncodedOntology,
@@ -27,6 +27,7 @@ from ..mentions import ACT, Mention, propose_spans
 from ..processing_sim import SimProcessor
 from ..queries import KINDS
 from ..scorer import TurnScores
+from ..words import WORD_FLAGS
 from .labels import changes
 from .targets import NO_TASK, UNKNOWN, Spans, TurnTargets, tag_targets, turn_targets, value_spans
 

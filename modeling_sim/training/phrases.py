@@ -97,22 +97,23 @@ def _texts(texts: Any, name: str) -> list[str]:
 
 
 _PROMPT = """\
-I am training a small model to follow typed conversations between customers and an assistant. It tracks these slots:
+I am training a small model to follow chats between customers and an assistant. It tracks these slots:
 
 {ontology}
 
-Fill in the JSON below with wording for this domain, and answer with the JSON alone. Write as real people type in a chat:
+Fill in the JSON below with wording for this domain, and answer with the JSON alone. Write as real people type:
 varied, often short and in lower case, and often without the slot's name.
 
 - openers: 8 ways to start the task that give no slot's value.
 - requests: 8 ways to ask for that piece of information.
 - ask: 6 questions with which the assistant asks for the slot. For a yes-or-no slot, "yes" must mean true.
-- say: 10 fragments in which a customer gives the value, written as {{v}}, so that the slot is clear: "leaving from {{v}}".
-- values: for each listed value, 6 other ways to say or imply it. Leave the list empty for a name that has none.
+- say: 10 fragments in which a customer gives the value, written as {{v}}, with its role clear: "leaving from {{v}}".
+- values: for each listed value, 6 other ways to say or imply it. Leave the list empty if there are none.
 - outside: 5 likely answers that are not in the list.
 - yes, no: 8 statements each that make the slot true, and false.
-- pool: 30 varied values, without an article before them. For people's names or street addresses, write "kind": "person"
-  or "kind": "address" instead. For codes, write "kind": "code" and a "pattern" such as "AA-9999" (A a letter, 9 a digit).
+- pool: 30 varied values, without an article before them. For people's names or street addresses, write instead
+  "kind": "person" or "kind": "address". For codes, write "kind": "code" and a "pattern" such as "AA-9999", in which A
+  is a letter and 9 a digit.
 
 {form}
 """
@@ -125,7 +126,7 @@ def prompt(ontology: Ontology) -> str:
     def form(slot: Slot) -> dict[str, Any]:
         if slot.type == "boolean":
             return {"ask": [], "yes": [], "no": []}
-        listed = {"values": dict.fromkeys(slot.values[:_SHOWN_VALUES], [])} if slot.values else {}
+        listed: dict[str, Any] = {"values": dict.fromkeys(slot.values[:_SHOWN_VALUES], [])} if slot.values else {}
         return {"ask": [], "say": [], **listed, **({} if slot.parsed else {"pool" if slot.open else "outside": []})}
 
     def lines(entries: Mapping[str, Any]) -> str:

@@ -51,6 +51,8 @@ class Setup:
     base_model: str | None  # the Hub repository that it builds on
     phrases: Phrases | None = None
     calibrates: bool = True
+    from_ready_model: bool = False
+    is_ready_model: bool = False
 
     def summary(self) -> dict[str, Any]:
         """What the card and training.json say of the run. No local path belongs here."""
@@ -69,6 +71,9 @@ class Setup:
             "synthetic": self.synthetic,
             "fine_tuned": self.fine_tuned,
             "base_model": self.base_model,
+            "calibrated": self.calibrates,
+            "ready": self.is_ready_model,
+            "from_ready": self.from_ready_model,
         }
 
 
@@ -131,10 +136,12 @@ def prepare(options: TrainingOptions) -> Setup:
         str(origin) if base and "/" in str(origin) and not Path(origin or "").exists() else model.config.vectors_name
     )
     base_model = source.partition("@")[0] if "/" in source else None
-    # Generated dialogues are easier than real ones, so they would make a model surer than its base has shown it may be.
-    calibrates = not (base and synthetic)
-    about = (synthetic, heard, language, base is not None, base_model, phrases, calibrates)
-    return Setup(recipe, corpora, model, train, validation, *about)
+    return Setup(
+        *(recipe, corpora, model, train, validation, synthetic, heard, language, base is not None, base_model, phrases),
+        # Generated dialogues are easier than real ones, and would make a model surer than it has reason to be.
+        calibrates=not (base and synthetic),
+        from_ready_model=origin == READY_MODEL,
+    )
 
 
 def _default_base(options: TrainingOptions, recipe: Recipe, english: bool) -> str:

@@ -54,7 +54,7 @@ def _shared(content: str) -> Ontology:
 
 
 def _own_tasks(dialogue: Dialogue, ontology: Ontology) -> Dialogue:
-    """With an ontology of just the tasks that it has goals in, and open lists as text, which is far quicker to index."""
+    """With an ontology of just the tasks that it has goals in, and open lists as text, which is quicker to index."""
     tasks = {ontology.slots[slot].task for turn in dialogue.turns for slot in turn.state or ()} or set(ontology.tasks)
     slots = {
         name: {"type": "text", "task": slot.task} if slot.open else slot.definition()

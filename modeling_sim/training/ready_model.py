@@ -7,12 +7,14 @@ started again. When it ends, its checkpoint replaces the package's.
 """
 
 import argparse
+import shutil
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import torch
 
+from ..checkpoint_reading import BASE_FOLDER
 from ..ontology import Ontology
 from .corpus import Corpus
 from .options import TrainingOptions
@@ -24,7 +26,7 @@ from .run import run
 
 PACKAGE = Path(__file__).parent.parent
 _BANK = Corpus(
-    "phrase bank", "phrase bank", {}, None, "The phrase bank of sim-dst, model-written and model-labelled; Apache-2.0."
+    "custom", "the phrase bank", {}, None, "The phrase bank of sim-dst, model-written and model-labelled; Apache-2.0."
 )
 _RECIPE = replace(
     RECIPES["tuned"],
@@ -57,7 +59,21 @@ def prepare(data: Path, options: TrainingOptions) -> Setup:
     torch.manual_seed(options.seed)
     model = new_model(recipe, recipe.vectors, None, Ontology.load(PACKAGE / "cli" / "example.json"), [], "en")
     validation = held_out_dialogues(renderings=2)
-    return Setup(recipe, [_BANK, *corpora], model, train, validation, True, "transcript", "en", False, recipe.vectors)
+    return Setup(
+        *(recipe, [_BANK, *corpora], model, train, validation),
+        synthetic=True,
+        input="transcript",
+        language="en",
+        fine_tuned=False,
+        base_model=recipe.vectors,
+        is_ready_model=True,
+    )
+
+
+def install(checkpoint: Path) -> None:
+    """Without the code that a checkpoint carries, since the package is that code."""
+    shutil.rmtree(BASE_FOLDER, ignore_errors=True)
+    shutil.copytree(checkpoint, BASE_FOLDER, ignore=shutil.ignore_patterns("*.py", "*.png", ".*", "__pycache__"))
 
 
 def main() -> None:
@@ -66,7 +82,8 @@ def main() -> None:
     parser.add_argument("--output-dir", type=Path, required=True)
     parser.add_argument("--set", dest="settings", action="append", default=[], metavar="NAME=VALUE")
     args = parser.parse_args()
-    run(TrainingOptions(output_dir=args.output_dir, settings=args.settings, resume=True), partial(prepare, args.data))
+    options = TrainingOptions(output_dir=args.output_dir, settings=args.settings, resume=True)
+    install(run(options, partial(prepare, args.data)))
 
 
 if __name__ == "__main__":

@@ -59,7 +59,8 @@ ASK_BY_KIND = {
 OPTIONS = choices("""Would you like {options}?|Do you prefer {options}?|{options}?|{options} {slot}?|
     I have {options}. Which would suit you?|You can choose {options}.|Which {slot}: {options}?|
     We can do {options}. Any preference?|Is that {options}?|The options are {options}. What shall it be?""")
-PROPOSE = choices("""How about {wish}?|I could do {wish}. Is that all right?|I'd suggest {wish}. Shall I go with that?|
+PROPOSE = choices("""How about {wish}?|I could do {wish}. Is that all right?|
+    I'd suggest {wish}. Shall I go with that?|
     Would {wish} be okay?|There's an opening {wish}, if you want it.|Most people choose {wish}. Sound good?|
     Shall I put {wish}?|The closest I have is {wish}. Will that do?|Can I tempt you with {wish}?""")
 UNAVAILABLE = choices("""Sorry, {wish} is taken.|Unfortunately we can't do {wish}.|I'm afraid {wish} isn't available.|
@@ -67,7 +68,8 @@ UNAVAILABLE = choices("""Sorry, {wish} is taken.|Unfortunately we can't do {wish
 SUMMARY = choices("""So that's {wish}. Shall I go ahead?|To confirm: {wish}. Is that all correct?|
     Here's what I have: {wish}. Ready to submit?|You're all set: {wish}.|Let me read that back: {wish}. Okay?""")
 ACKNOWLEDGE = choices("""Sure.|I can help with that.|Great!|Thanks!|Got it.|No problem.|Of course!|Perfect, thank you.|
-    Understood.|Lovely.|Good choice!|Sorry to hear that.|Okay, noted.|Absolutely!|Thank you, that helps.|Nearly done.""")
+    Understood.|Lovely.|Good choice!|Sorry to hear that.|Okay, noted.|Absolutely!|Thank you, that helps.|
+    Nearly done.""")
 REMARK = choices("""That comes to ${number}.|It's £{number} in total.|It usually takes about {number} minutes.|
     We have {number} left.|You'll hear from us within {number} days.|We're open from 9 am to 6 pm.|
     There's no charge for that.|You can change it at any time.|It is one of our {number} most popular ones.|

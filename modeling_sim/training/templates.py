@@ -138,11 +138,13 @@ SAY_BY_KIND = {
     "code": choices("{slot} {value}|my {slot} is {value}|it's {value}|{value}|number {value}|the {slot} is {value}"),
 }
 SHORT_ANSWER = choices("""{value}|{value}|{value}|{value}|{value}|{value}|{value}|{value}.|{value} please|it's {value}|
-    {value} thanks|sure, {value}|um {value} I think|that would be {value}|let's say {value}|yes it's {value}|{value} pls""")
+    {value} thanks|sure, {value}|um {value} I think|that would be {value}|let's say {value}|yes it's {value}|
+    {value} pls""")
 SECOND_THOUGHTS = choices(
     "actually|actually,|sorry,|wait,|oh and|no,|ok then|hmm,|change of plan,|on second thought|scratch that,"
 )
-BARE_CORRECTION = choices("""actually {value}|no, {value}|actually make it {value}|sorry, I meant {value}|make that {value}|
+BARE_CORRECTION = choices("""actually {value}|no, {value}|actually make it {value}|sorry, I meant {value}|
+    make that {value}|
     oops, {value}|can you change it to {value}?|wait no, {value}|{value} instead|my mistake, it's {value}""")
 ADD = choices("add {value}|{value} too|and also {value}|can you put {value} in as well?|oh and {value}|plus {value}")
 REMOVE = choices("""remove {old}|take off the {old}|no {old} after all|lose the {old}|actually skip {old}|drop {old}|

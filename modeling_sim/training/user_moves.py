@@ -126,7 +126,9 @@ class UserMoves(Clauses):
         if wanted and self.chance(0.13):
             self.turn.requests.append(name := self.pick(wanted))
             own = self.phrases.requests.get(name)
-            text = f"{text.rstrip('?.')} {self.pick(['.', ',', 'and', ', also']) + ' ' + self.pick(own) if own else self.fill(say.MORE_REQUEST, name)}"
+            joint = self.pick([".", ",", "and", ", also"])
+            request = f"{joint} {self.pick(own)}" if own else self.fill(say.MORE_REQUEST, name)
+            text = f"{text.rstrip('?.')} {request}"
         return text
 
     def correct(self) -> str:
