@@ -10,6 +10,7 @@ import spacy
 from filelock import FileLock
 from stand_in_hub import StandInHub
 
+import modeling_sim
 from convert.demo import ONTOLOGY
 from modeling_sim import SimModel, SimPipeline
 from modeling_sim.cli.main import main
@@ -103,7 +104,19 @@ def spacy_model(tmp_path_factory):
 @pytest.fixture(scope="session")
 def quick(small_data, glove):
     """Arguments for a run that takes a moment an epoch and needs no download."""
-    return ["train", "--dataset", small_data, "--vectors", glove, "--set", "generated=0", "--set", "invented=0.02"]
+    return [
+        "train",
+        "--dataset",
+        small_data,
+        "--vectors",
+        glove,
+        "--set",
+        "generated=0",
+        "--set",
+        "invented=0.02",
+        "--set",
+        "bank=0",
+    ]
 
 
 @pytest.fixture(scope="session")
@@ -115,7 +128,7 @@ def tuned_checkpoint(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tuned"
     with FileLock(f"{folder}.lock"):
-        cli("train", "--epochs", 12, "--output-dir", folder, "--resume")
+        cli("train", "--epochs", 3, "--output-dir", folder, "--resume")
     return folder
 
 
@@ -141,6 +154,11 @@ def any_tracker(checkpoint):
 @pytest.fixture(scope="session")
 def tracker(tuned_checkpoint):
     return SimPipeline(SimModel.from_pretrained(tuned_checkpoint), device="cpu")
+
+
+@pytest.fixture(scope="session")
+def base():
+    return modeling_sim.load("base")
 
 
 @pytest.fixture

@@ -1,8 +1,4 @@
-"""What a trained tracker must get right. test_corpora.py holds the WoZ model to the same behaviours.
-
-Which single sentence a model misses varies with the seed and the processor, so each behaviour has three phrasings, of
-which two must come out right.
-"""
+"""What a trained tracker must get right. test_corpora.py holds the WoZ model to the same behaviours."""
 
 import pytest
 
@@ -51,4 +47,4 @@ def misses(tracker, behaviour):
 
 @pytest.mark.parametrize("behaviour", BEHAVIOURS)
 def test_behaviour(tracker, behaviour):
-    assert misses(tracker, behaviour)[1:] == []
+    assert misses(tracker, behaviour) == []

@@ -98,10 +98,8 @@ def test_tuned_learns_woz(woz_checkpoint):
 
 
 @pytest.mark.parametrize("behaviour", BEHAVIOURS)
-def test_behaviour_after_woz(woz_tracker, behaviour, request):
-    if behaviour == "answer outside the ontology":
-        request.applymarker(pytest.mark.xfail(reason="some seeds take it for dontcare; see docs/results.md"))
-    assert misses(woz_tracker, behaviour)[1:] == []
+def test_behaviour_after_woz(woz_tracker, behaviour):
+    assert misses(woz_tracker, behaviour) == []
 
 
 def test_sessions_equal_the_batch_on_woz(woz_tracker):
@@ -115,8 +113,9 @@ def test_fast_paths_equal_one_turn_at_a_time(woz_tracker, corpus):
     rows = builder.load()["test"].to_list()
     if corpus == "dstc2":
         rows = [{"turns": [{**turn, "user": None} for turn in row["turns"]]} for row in rows]
-    reference = woz_tracker(rows, ontology=builder.ontology, batch_size=1)
-    for tracker in (woz_tracker, SimPipeline(woz_tracker.model, backend="onnx")):
+    on_torch = SimPipeline(woz_tracker.model, backend="torch")
+    reference = on_torch(rows, ontology=builder.ontology, batch_size=1)
+    for tracker in (woz_tracker, on_torch):
         for results, expected in zip(tracker(rows, ontology=builder.ontology), reference, strict=True):
             assert_same(results, expected)
 
@@ -124,7 +123,7 @@ def test_fast_paths_equal_one_turn_at_a_time(woz_tracker, corpus):
 def test_an_ontology_alone_tracks_real_dialogues(tmp_path, capsys):
     cli("train", "--ontology", DATA / "woz" / "ontology_dstc2_en.json", "--output-dir", tmp_path)
     cli("evaluate", tmp_path, *WOZ, "--split", "validation", "--json")
-    assert json.loads(capsys.readouterr().out)["joint_goal"] > 0.65
+    assert json.loads(capsys.readouterr().out)["joint_goal"] > 0.75
 
 
 @pytest.mark.skipif("SPACY_MODEL" not in os.environ, reason="SPACY_MODEL does not name en_core_web_sm")

@@ -71,7 +71,7 @@ def test_asr_is_weighed_and_text_beats_it(tracker):
 
 def test_new_slots_and_aliases_need_no_training(tracker):
     ontology = {**SHOP, "aliases": {"size": {"large": ["xl"]}}, "slot_aliases": {"price": ["damage"]}}
-    result = tracker({"turns": ["I want a navy blue one in xl", "What is the damage?"]}, ontology=ontology)[1]
+    [result] = tracker("I want a navy blue one in xl. What is the damage?", ontology=ontology)
     assert (result["state"], result["requests"]) == ({"colour": "navy blue", "size": "large"}, ["price"])
     assert tracker("I want a navy blue one")[0]["state"] == {}
 

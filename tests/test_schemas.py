@@ -1,4 +1,4 @@
-"""Open, shared and boolean slots and several tasks, end to end on a tracker trained from a described ontology."""
+"""Open, shared and boolean slots and several tasks, end to end on the ready model."""
 
 import json
 import random
@@ -29,9 +29,8 @@ TRIP = {
 
 
 @pytest.fixture(scope="module")
-def trip(tmp_path_factory):
-    folder = modeling_sim.train(ontology=TRIP, output_dir=tmp_path_factory.mktemp("trip"), epochs=8, threads=1, settings={"invented": 0})  # fmt: skip
-    return SimPipeline(SimModel.from_pretrained(folder), device="cpu")
+def trip():
+    return SimPipeline(SimModel.from_pretrained("base"), ontology=TRIP, device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +92,7 @@ def test_turn_by_turn_equals_the_batch_and_no_later_turn_matters(trip, trips):
         saved, results = None, []
         for turn in dialogue["turns"]:
             session = trip.session(saved=saved)
-            results.append(session.update(turn["user"], turn["system"], turn["system_acts"]))
+            results.append(session.update(turn["user"], turn.get("system"), turn.get("system_acts")))
             saved = session.save()
         assert_same(results, expected)
         assert_same(trip({"turns": dialogue["turns"][:2]}), expected[:2])
@@ -101,7 +100,7 @@ def test_turn_by_turn_equals_the_batch_and_no_later_turn_matters(trip, trips):
 
 def test_neither_the_order_of_slots_nor_the_backend_matters(trip, trips):
     backwards = {key: dict(reversed(part.items())) if isinstance(part, dict) else part for key, part in TRIP.items()}
-    for other in (trip(trips, ontology=backwards), SimPipeline(trip.model, backend="onnx")(trips)):
+    for other in (trip(trips, ontology=backwards), SimPipeline(trip.model, backend="torch", ontology=TRIP)(trips)):
         for results, expected in zip(other, trip(trips), strict=True):
             assert_same(results, expected)
 

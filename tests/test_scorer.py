@@ -7,7 +7,8 @@ import pytest
 import torch
 from test_layers import plain_lstm
 
-from modeling_sim import SimConfig, SimModel, SimProcessor
+from convert.demo import ONTOLOGY as DEMO
+from modeling_sim import Ontology, SimConfig, SimModel, SimProcessor
 from modeling_sim.belief import update_belief
 from modeling_sim.candidates import BELIEF, TRACES
 from modeling_sim.dialogue import read_dialogue
@@ -31,6 +32,8 @@ ONTOLOGY = {
         "to": {"values": CITIES, "task": "train"},
         "city": {"values": CITIES, "task": "hotel"},
         "name": {"type": "text"},
+        "nights": {"type": "integer", "max": 5, "task": "hotel"},
+        "extras": {"values": ["wifi", "parking"], "multiple": True, "task": "hotel"},
     },
     "requestable": ["price"],
 }
@@ -39,16 +42,16 @@ TURNS = [
         "system": "To Leeds, Ada?",
         "asr": [{"text": "from york to london", "score": 0.6}, {"text": "leeds", "score": 0.3}],
     },
-    {"user": "yes", "system_acts": [{"act": "confirm", "slot": "to", "value": "leeds"}]},
+    {"user": "yes, 2 or 9 nights with wifi", "system_acts": [{"act": "confirm", "slot": "to", "value": "leeds"}]},
 ]
 
 
 @pytest.fixture
-def model(tracker):
+def model(base):
     torch.manual_seed(0)
     sizes = {"hidden_size": 8, "input_size": 8, "head_size": 8, "candidate_size": 6, "topic_size": 4}
     config = SimConfig(scorer="candidates", vector_size=160, dropout=0.0, word_dropout=0.0, query_dropout=0.0, **sizes)
-    model = SimModel(config, SimProcessor(config, tracker.processor.lexicon, tracker.processor.ontology))
+    model = SimModel(config, SimProcessor(config, base.processor.lexicon, Ontology(DEMO)))
     model.scorer.update.score.bias.data.zero_()  # so that beliefs move
     return model.train()
 
@@ -64,18 +67,21 @@ def literal_reading(scorer, query, turn, states, row):
         attention = (keys[at][:, columns] @ wanted[columns] / 2 + steering + weights.log()).softmax(0)
         contexts.append(attention @ values[at][:, columns])
         likeness.append(attention @ steering)
-    weighted = relations * torch.tensor(turn.weights)[:, None]
-    peaks = [weighted[: turn.system_start].amax(0), weighted[turn.system_start :].amax(0), torch.tensor([turn.doubt])]
     added, gated = scorer.context(torch.cat(contexts)).chunk(2)
-    reading = activate(added + gated * gate + bias + scorer.likeness(torch.cat([torch.stack(likeness), GAIN * torch.cat(peaks)])))  # fmt: skip
-    return reading + activate(scorer.reading(reading))
+    return activate(added + gated * gate + bias + scorer.likeness(torch.cat([torch.stack(likeness), GAIN * torch.tensor(turn.peaks[row])])))  # fmt: skip
+
+
+def literal_contest(scorer, readings):
+    logits = torch.stack([GAIN * scorer.contests(reading) for reading in readings])
+    shares = torch.cat([logits, torch.zeros_like(logits[:1])]).softmax(0)
+    return [reading + activate(scorer.reading(torch.cat([reading, GAIN * share]))) for reading, share in zip(readings, shares, strict=False)]  # fmt: skip
 
 
 def literal_link(scorer, turn, states, reading, mention, slot):
     first, last, passage = mention.start, mention.end - 1, mention.passage
     window = [*range(first - 4, first + 1), *range(last, last + 4)]
-    around = [turn.relations[at, slot] if passage.first <= at < passage.end else np.zeros(6) for at in window]
-    described = [np.eye(3)[passage.side], np.eye(6)[mention.kind], [mention.strength, passage.weight, 1 / (last + 1 - first)]]  # fmt: skip
+    around = [turn.relations[at, slot] if passage.first <= at < passage.end else np.zeros(8) for at in window]
+    described = [np.eye(3)[passage.side], np.eye(7)[mention.kind], [mention.strength, passage.weight, 1 / (last + 1 - first)]]  # fmt: skip
     features = torch.tensor(np.concatenate(around + described), dtype=torch.float32)
     words, words_gate = scorer.mention(torch.cat([states[first], states[last]])).chunk(2)
     asked, asked_gate = scorer.link_slot(reading).chunk(2)
@@ -92,11 +98,12 @@ def literal_step(network, ontology, situation):
         words = torch.tensor(turn.words[passage.first : passage.end])
         states[passage.first : passage.end] = plain_lstm(network.encoder.lstm, network.encoder.projection(words))
     readings = [literal_reading(scorer, query, turn, states, row) for row, query in enumerate(ontology.queries[0])]
+    readings = literal_contest(scorer, readings)
 
     links = [(m, c, literal_link(scorer, turn, states, readings[c.slot], m, c.slot)) for m in mentions for c in m.candidates]  # fmt: skip
     evidence, heard = [], []
-    for candidate in every:
-        own, signals, masses = torch.zeros(6), torch.zeros(4), np.zeros(15)
+    for number, candidate in enumerate(every):
+        own, signals, masses = torch.zeros(6), torch.zeros(4), np.zeros(20)
         for mention, _, output in (link for link in links if link[1] == candidate):
             task, side, weight = tasks[candidate.slot], mention.passage.side, mention.passage.weight
             rivals = [
@@ -106,9 +113,10 @@ def literal_step(network, ontology, situation):
             own = own + role * weight * output[1:]
             signals[int(side != USER)] += role * weight
             signals[2 + (side != USER)] += weight
-            masses[min(6 * side + mention.kind, 12)] += mention.strength * weight
+            masses[min(7 * side + mention.kind, 14)] += mention.strength * weight
         masses = np.minimum(masses, 1)
-        masses[13:] = [math.log1p(200 * mass) / 5 for mass in masses[:2]]
+        masses[15:17] = [math.log1p(200 * mass) / 5 for mass in masses[:2]]
+        masses[17:] = turn.paraphrases[number] if candidate in candidates.standing else 0
         evidence.append(own + scorer.masses(GAIN * torch.tensor(masses, dtype=torch.float32)))
         heard.append(signals.clamp(max=1))
     values = ontology.values[candidates.columns(memory.mentioned)[:, 2]]
@@ -137,8 +145,8 @@ def literal_step(network, ontology, situation):
     for n, (slot, _) in enumerate(every):
         after[n, 1:3] = given[n] + traces[n, 1:3] * (1 - sum(given[other] for other in of_slot[slot]).clamp(max=1))
         after[n, 3] = max(0.95 * traces[n, 3], *heard[n][:2])
-        after[n, 4:] = torch.maximum(0.7 * traces[n, 4:], heard[n][2:])
-    odds = []
+        after[n, 4:6] = torch.maximum(0.7 * traces[n, 4:6], heard[n][2:])
+    odds, refusals = [], []
     for n, (slot, key) in enumerate(every):
         holding = {
             m: traces[m, BELIEF] + after[m, 2] / 2 for m, other in enumerate(every) if other.key == key and m != n
@@ -147,13 +155,14 @@ def literal_step(network, ontology, situation):
         features = update.features(GAIN * torch.cat([after[n], after[n] / (after[n] + 0.05), heard[n]]))
         bias, gate = outputs[slot][:2]
         hidden = activate(evidence[n] + bias + features + values[n] + gate * (values[n] + holders + features))
-        odds.append(
-            (GAIN * update.score(hidden + activate(update.hidden(hidden)))).exp()[0]
-            * (GAIN * (gate * values[n]).mean()).exp()
-        )
+        wanted, refused = GAIN * update.score(hidden + activate(update.hidden(hidden)))
+        refusals.append(refused.sigmoid())
+        odds.append((wanted + GAIN * (gate * values[n]).mean()).exp() * (1 - refusals[n]))
+    adds = [queries.all[slot].name == "extras" and key not in ("", "dontcare") for slot, key in every]
     for n, (slot, _) in enumerate(every):
-        total = 1 + sum(odds[other] for other in of_slot[slot])
-        after[n, BELIEF] = traces[n, BELIEF] / total + odds[n] / total
+        total = 1 + sum(odds[other] for other in of_slot[slot] if other == n or not (adds[n] and adds[other]))
+        after[n, BELIEF] = (traces[n, BELIEF] / total + odds[n] / total) * (1 - refusals[n])
+        after[n, 6] = max(traces[n, 6] * (1 - odds[n] / total), refusals[n])
     return after
 
 
@@ -165,7 +174,7 @@ def test_the_batch_equals_the_equations(model):
         spans = {
             (start, start + 1): 0.5 for passage in turn.passages[:3] for start in range(passage.first, passage.end, 2)
         }
-        mentions = processor.featurizer.with_proposals(turn, spans)
+        mentions = processor.featurizer.with_proposals(turn, spans, ())
         memory = candidates.with_mentions(candidates.start, mentions)
         traces, topics = (rng.random(array.shape, np.float32) / 2 for array in (memory.traces, memory.topics))
         situations.append(Situation(turn, mentions, candidates, memory._replace(traces=traces, topics=topics)))
@@ -197,13 +206,19 @@ def test_the_belief_update_by_hand():
     # One slot with unset, thai and greek; another with unset and north.
     slots, queries = torch.tensor([0, 0, 0, 1, 1]), torch.zeros(2)
 
-    def update(belief, odds):
-        return update_belief(torch.tensor(belief)[:, None], torch.tensor(odds)[:, None], slots, queries)[:, 0].tolist()
+    def update(belief, odds, refusal=(0.0,) * 5, adds=(0.0,) * 5):
+        columns = (torch.tensor(column)[:, None] for column in (belief, odds, refusal, adds))
+        return update_belief(*columns, slots, queries)[0][:, 0].tolist()
 
     first = update([1.0, 0, 0, 1, 0], [0.0, 3, 0, 0, 0])
     assert first == [0.25, 0.75, 0, 1, 0]
     assert update(first, [0.0, 0, 1, 0, 7]) == [0.125, 0.375, 0.5, 0.125, 0.875]
     assert update(first, [3.0, 0, 0, 0, 0]) == [0.8125, 0.1875, 0, 1, 0]  # clearing is a candidate like any other
+    assert update(first, [0.0] * 5, refusal=[0, 0.5, 0, 0, 0]) == [0.25, 0.375, 0, 1, 0]
+    # If the first slot holds several values, greek leaves thai as it was, and clearing takes from both.
+    both = update(first, [0.0, 0, 1, 0, 0], adds=[0.0, 1, 1, 0, 0])
+    assert both == [0.125, 0.75, 0.5, 1, 0]
+    assert update(both, [3.0, 0, 0, 0, 0], adds=[0.0, 1, 1, 0, 0]) == [0.78125, 0.1875, 0.125, 1, 0]
 
 
 def test_spans_by_hand():

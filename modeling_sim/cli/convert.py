@@ -40,8 +40,6 @@ def run(args: Namespace) -> None:
         unfit = ("also",) if corpus.synthetic else ("spans", "also")  # a generator's spans are no loss
         keys = {key for row in rows for part in (row, *row["turns"]) for key in part}
         if args.format == "csv" and keys & {"ontology", *unfit}:
-            "ontology" in r or any(k in t for t in r["turns"] for k in unfit) for r in rows
-        ):
             raise ValueError(
                 "CSV has no place for a dialogue's own ontology, spans or other spellings; use jsonl or parquet"
             )

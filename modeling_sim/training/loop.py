@@ -20,6 +20,7 @@ from ..tracking import Tracker, by_ontology
 from .batches import Curriculum, Lesson, make_batches
 from .metrics import MEASURES, Outcomes, fit_confidence
 from .objective import CandidateObjective, PaperObjective
+from .optimizer import Optimizer
 
 _MIN_EPOCHS = 3
 _LOSS_DIALOGUES = 200  # of the validation split, for its loss
@@ -44,11 +45,8 @@ class Trainer:
         self.kept = SimModel(model.config, self.processor).to(accelerator.device).eval()
         self.kept.load_state_dict(model.state_dict())
         self._best = copy.deepcopy(self.kept.state_dict())
-        matrices = [w for name, w in model.named_parameters() if w.ndim > 1 and "relation_bias" not in name]
-        others = [w for w in model.parameters() if not any(w is matrix for matrix in matrices)]
-        groups = [{"params": matrices, "weight_decay": recipe.weight_decay}, {"params": others, "weight_decay": 0.0}]
         self._objective = PaperObjective if recipe.name == "paper" else CandidateObjective
-        optimizer = torch.optim.AdamW(groups, recipe.learning_rate, fused=True)
+        optimizer = Optimizer(model, recipe)
         self._network, self._optimizer = accelerator.prepare(self._objective(model), optimizer)
         self._validation_lessons = curriculum.lessons(_sample(validation, _LOSS_DIALOGUES))
 

@@ -24,6 +24,7 @@ class Recipe:
     batch_turns: int = 50
     learning_rate: float = 1e-3
     decay: bool = False
+    orthogonal_steps: bool = False
     max_gradient_norm: int = 2
     weight_decay: float = 0.0
     averaging: float = 0.0  # the decay of a moving average of the weights; 0 for none
