@@ -7,8 +7,11 @@ import sys
 
 import pytest
 from conftest import ROOT, assert_same, cli, refusal, run, run_without_package, write_jsonl
+from fastapi.testclient import TestClient
 
 from modeling_sim import SimModel, load
+from modeling_sim.cli.service import create_app
+from modeling_sim.cli.signing import SessionSigner
 
 RELEASES = {"28cab75": 1, "5482094": 2}  # the commit, and its checkpoint format
 
@@ -89,6 +92,12 @@ def test_a_saved_session_goes_on_as_released_and_opens_in_a_new_model(released, 
         session = old.session(saved=saved)
         assert session.state == tracker.session(saved=saved).state == state
         assert_same([session.update("the phone please")], [result])
+
+
+def test_the_service_goes_on_with_a_released_session(released):
+    client = TestClient(create_app(load(released["folder"]), SessionSigner()))
+    saved, _, result = released["sessions"][0]
+    assert_same([client.post("/track", json={"user": "the phone please", "session": saved}).json()["result"]], [result])
 
 
 def test_an_export_is_refused_by_name(release, tmp_path):
