@@ -48,7 +48,7 @@ class TrackRequest(_Message):
 
     def without_words(self, message: str) -> str:
         """An error of the tracker's, without its quotations of what was said."""
-        said: list[Value | None] = [self.user, self.system, *(hypothesis.text for hypothesis in self.asr or ())]
+        said: list[object] = [self.user, self.system, *(hypothesis.text for hypothesis in self.asr or ())]
         said += [act.value for act in self.system_acts or ()]
         said += [text for candidate in self.candidates or () for text in (candidate.text, candidate.value)]
         for text in said:
