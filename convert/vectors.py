@@ -26,6 +26,7 @@ WHOLE_WORDS = 15_000
 PIECE_VECTOR_SIZE, MULTILINGUAL_VECTOR_SIZE = 160, 256
 _WHOLE_WORD_SCORE = -9.0  # a log-probability above that of any two pieces
 _DEVIATION = 0.4
+_HALF_WEIGHT_FREQUENCY, _LEAST_WEIGHT = 3e-4, 0.1
 _UNKNOWN = "[UNK]"
 
 
@@ -155,8 +156,16 @@ def _piece_table(source: str, words: Collection[str], language: str) -> Vectors:
     axes = np.linalg.eigh(centred[is_word].T @ centred[is_word]).eigenvectors[:, ::-1]
     reduced = centred @ axes[:, : MULTILINGUAL_VECTOR_SIZE if len(tokenizer) > MAX_PIECES else PIECE_VECTOR_SIZE]
     reduced *= _DEVIATION / np.sqrt((reduced**2).mean(1, keepdims=True))
+    reduced *= _informativeness([*pieces, *whole], language)[:, None]
     table = np.concatenate([np.zeros_like(reduced[:1]), reduced]).astype(np.float16)
     return Vectors(Tokenizer.from_str(json.dumps(description)), table, Path(source).resolve().name if local else source)
+
+
+def _informativeness(pieces: list[str], language: str) -> np.ndarray:
+    """Common words get short vectors, so that a sum of vectors stands for a phrase, as in Arora et al. (2017)."""
+    frequencies = wordfreq.get_frequency_dict(language) if language in wordfreq.available_languages() else {}
+    own = np.array([frequencies.get(piece.removeprefix("▁"), 0.0) for piece in pieces])
+    return np.maximum(_HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + own), _LEAST_WEIGHT)
 
 
 def _whole_words(tokenizer: Any, pieces: Collection[str], language: str) -> dict[str, list[int]]:

@@ -12,6 +12,9 @@ from .queries import KINDS
 
 _IS_TASK, _HAS_TASK = KINDS.index("task"), KINDS.index("has task")
 _FADING = (0.95, 0.7, 0.7)  # per turn, of FITS, USER_RECENCY and SYSTEM_RECENCY
+_TASK_NOW_AND_BEFORE = ((0.9,), (0.1,))  # a turn that opens a task may still answer for the one before
+_IDLE_TASK = 0.01  # how much of its odds a slot keeps when its task is not talked about
+_STRONGEST_CLAIM = 10.0  # as a logit; beyond it, single precision would lose the weaker claims in the sum
 EVIDENCE_FLOOR = 0.005  # weaker odds are dropped, or they would add up over a long dialogue
 # An unmentioned value's odds also lose this share of its belief, so that repeating a remark cannot accumulate.
 REPEAT_DISCOUNT = 0.2
@@ -57,7 +60,8 @@ class BeliefUpdate(nn.Module):
         self.unclear = nn.Linear(size, 1)
         self.features = nn.Linear(2 * TRACES + 4, small, bias=False)
         self.hidden = nn.Linear(small, small)
-        self.score = nn.Linear(small, 2)
+        self.score = nn.Linear(small, 3)
+        self.task_weight = nn.Parameter(torch.empty(()))
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
@@ -65,6 +69,8 @@ class BeliefUpdate(nn.Module):
         self.score.weight.mul_(0.25)  # or the first odds would be enormous
         for layer in (self.score, self.unclear):
             layer.bias.fill_(-6 / GAIN)  # most turns leave most slots as they are
+        self.score.bias[-1] = 2 / GAIN  # and most values are for one slot
+        self.task_weight.fill_(1.0)
 
     def forward(
         self,
@@ -99,14 +105,18 @@ class BeliefUpdate(nn.Module):
         own = torch.cat([topic, GAIN * active, GAIN * was_active], 1).view(count, queries, -1)
         of_task = own.gather(1, task_rows.unsqueeze(2).expand_as(own)) * has_task
         slot_states = activate(slot_inputs + self.context(torch.cat([own, of_task], 2)).view(-1, size))
-        outputs = self.slot_outputs(slot_states).index_select(0, slots)
-        bias, gate, signature, attended = outputs.split([small, small, small, 2], 1)
+        task_activity = torch.where(
+            has_task > 0, of_task[:, :, -2:] @ of_task.new_tensor(_TASK_NOW_AND_BEFORE) / GAIN, 1.0
+        )
+        task_prior = self.task_weight * (task_activity.view(-1, 1) + _IDLE_TASK).log()
+        outputs = torch.cat([self.slot_outputs(slot_states), task_prior], 1).index_select(0, slots)
+        bias, gate, signature, attended, task_prior = outputs.split([small, small, small, 2, 1], 1)
 
         # A value given for a slot displaces the one that the same speaker gave before. The other traces fade.
-        given = heard[:, :2] * (GAIN * attended).sigmoid()
+        given = heard[:, :2].clamp(max=1) * (GAIN * attended).sigmoid()
         displaced = sum_by(slots, given, readings).index_select(0, slots).clamp(max=1)
         latest = torch.addcmul(given, traces[:, SAID : OFFERED + 1], 1 - displaced)
-        fresh = torch.cat([heard[:, :2].amax(1, keepdim=True), heard[:, 2:]], 1)
+        fresh = torch.cat([heard[:, :2].amax(1, keepdim=True), heard[:, 2:]], 1).clamp(max=1)
         remembered = torch.cat([latest, torch.maximum(traces[:, FITS:REFUSED] * traces.new_tensor(_FADING), fresh)], 1)
 
         # Which other slots hold, or were offered, the same value: this is how "the same day" finds its day.
@@ -121,8 +131,13 @@ class BeliefUpdate(nn.Module):
         features = self.features(GAIN * torch.cat([known, known / (known + 0.05), heard], 1))
         hidden = activate(torch.addcmul(evidence + bias + features + values, gate, values + holders + features))
         # The plain product of what the slot wants and the value is the shortest way from a word to its paraphrase.
-        wanted, refusals = (GAIN * self.score(hidden + activate(self.hidden(hidden)))).split(1, 1)
-        odds = (wanted + GAIN * (gate * values).mean(1, keepdim=True)).clamp(max=MAX_LOGIT).exp()
+        wanted, refusals, rivalry = (GAIN * self.score(hidden + activate(self.hidden(hidden)))).split(1, 1)
+        wanted = (wanted + GAIN * (gate * values).mean(1, keepdim=True) + task_prior).clamp(max=MAX_LOGIT)
+
+        # Slots that are about to take the same value compete for it, unless the turn shows that it is for them all.
+        claim = wanted.clamp(max=_STRONGEST_CLAIM).exp() * (1 - belief).relu()
+        rivals = (sum_by(twins, claim, claim).index_select(0, twins) - claim).relu()
+        odds = (wanted - rivalry.sigmoid() * rivals.log1p()).exp()
 
         counted, refusal = odds, refusals.sigmoid()
         if not self.training:

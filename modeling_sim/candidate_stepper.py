@@ -9,7 +9,7 @@ from .candidates import BELIEF, REFUSED, TRACES, Candidates, Memory
 from .dialogue import Turn
 from .featurizer import TurnFeatures
 from .inputs import Situation, collate_candidates, collate_turns
-from .mentions import NEAR, SPECIAL_KEYS, UNSET, WHOLE, Candidate, propose_spans
+from .mentions import NEAR, SPECIAL_KEYS, UNSET, USER, WHOLE, Candidate, propose_spans
 from .queries import RELATIONS
 from .stepping import Belief, Step, WeighedWord
 from .text import label_key
@@ -67,6 +67,9 @@ class CandidateStepper:
             memory = Memory(situation.memory.mentioned, outputs.traces[first_candidate:end], outputs.topics[row])
             asked = zip(self._ontology.requestable, self._queries.request_rows, strict=True)
             requests = [name for name, query in asked if logits[query] > 0]
+            if not any(passage.offsets for passage in situation.turn.passages if passage.side == USER):
+                # Silence accepts nothing, though what the system offered is remembered.
+                memory.traces[:, [BELIEF, REFUSED]], requests = situation.memory.traces[:, [BELIEF, REFUSED]], []
             detail = Detail(situation, outputs.roles[first_link:], outputs.attention[row])
             unclear = self._unclear(situation.turn, outputs.unclear[row], tags[row])
             steps.append(

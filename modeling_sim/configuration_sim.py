@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import PretrainedConfig
 
-FORMAT_VERSION = 3
+from .checkpoint_reading import FORMAT_VERSION
 
 
 class SimConfig(PretrainedConfig):

@@ -32,6 +32,7 @@ from .queries import IS_MISFIT, IS_NAME, IS_VALUE, RELATIONS, Queries
 from .slot import MAX_NAME_CHARACTERS, NUMERIC_TYPES
 from .text import WORD, label_key, matching_words, name_as_words
 from .words import (
+    FIRST_OPTION,
     IN_CONTACT,
     IN_DATE,
     IN_NAME,
@@ -40,6 +41,7 @@ from .words import (
     IN_TIME,
     IN_VALUE,
     JOINED,
+    LAST_OPTION,
     WORD_FLAGS,
     Word,
     WordReader,
@@ -168,6 +170,7 @@ class Featurizer:
                 flags[mention.start : mention.end, IN_VALUE] = 1
             for slot, _ in mention.candidates if mention.kind in (WHOLE, NEAR, PARSED) else ():
                 relations[mention.start : mention.end, slot, IS_VALUE] = mention.strength
+        _flag_options(mentions, flags)
         for mention, slot, _ in misfits:
             relations[mention.start : mention.end, slot, IS_MISFIT] = 1
 
@@ -244,6 +247,16 @@ def _flag_passage(passage: Passage, flags: np.ndarray) -> None:
             flags[sentence : position + 1, IN_QUESTION] = 1
         if mark in ".!?" and passage.text[end : end + 1] == " ":
             sentence = position + 1
+
+
+def _flag_options(mentions: list[Mention], flags: np.ndarray) -> None:
+    """So that "the first one" can find its value."""
+    options: dict[int, list[Mention]] = {}
+    for mention in mentions:
+        if mention.passage.side == SYSTEM and mention.kind in (WHOLE, PARSED) and mention.strength == 1:
+            options.setdefault(mention.candidates[0].slot, []).append(mention)
+    for own in (own for own in options.values() if len(own) > 1):
+        flags[own[0].start : own[0].end, FIRST_OPTION] = flags[own[-1].start : own[-1].end, LAST_OPTION] = 1
 
 
 def _check_links(mentions: list[Mention]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 CACHED_WORDS = 10_000
+_DEVIATION = 0.4  # of the numbers in a rare word's vector; a common word's is shorter
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
@@ -20,6 +21,7 @@ class Lexicon:
         self.pieces = pieces
         self.table = table
         self.size = table.shape[1]
+        self.full_length = _DEVIATION * self.size**0.5
         self.blank = bytes(4 * self.size)
         self.look_up = lru_cache(CACHED_WORDS)(self._look_up)
 
@@ -35,6 +37,10 @@ class Lexicon:
 
     def stack(self, vectors: Iterable[bytes]) -> np.ndarray:
         return np.frombuffer(bytearray().join(vectors), np.float32).reshape(-1, self.size)
+
+    def weights(self, vectors: np.ndarray) -> np.ndarray:
+        """[words, 1]: how much each word says, from 0 to 1."""
+        return np.minimum(np.linalg.norm(vectors, axis=1, keepdims=True) / self.full_length, 1)
 
     def pad(self, sequences: list[list[bytes]]) -> np.ndarray:
         """[sequences, longest, size], padded with zeros."""

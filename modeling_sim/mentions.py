@@ -17,7 +17,7 @@ MENTION_KINDS = 7
 # The tagger gives each word a probability of starting a value, of being within one, and of ending one.
 STARTS, WITHIN, ENDS = range(3)
 MAX_SPAN_WORDS = 24
-_LEAST_PROBABILITY = 0.05  # low, since the scorer can turn down a bad proposal but cannot use one that is missing
+_LEAST_PROBABILITY = 0.03  # low, since the scorer can turn down a bad proposal but cannot use one that is missing
 _CHOICES_OF_END = 3
 
 MAX_STANDING_VALUES = 16  # the values of a list this short are always candidates, so any paraphrase can be learned

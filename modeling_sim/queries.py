@@ -29,11 +29,9 @@ KINDS += ("has digits", "capitalized", "several words")  # said of its examples
 
 _DESCRIPTION_WORDS = 24
 _SAMPLED_VALUES = 32
-
-
-def word_weight(word: str) -> float:
-    """Most words of up to three letters, such as "the" and "of", describe nothing."""
-    return 1.0 if len(word) > 3 else 0.4
+# Nobody says "origin": a slot that is named for its role is also known by the word that marks the role.
+ROLE_WORDS = {"origin": "from", "source": "from", "departure": "from", "destination": "to"}
+_PREFIXED = re.compile(r"([^-.]+)[-.](.+)")
 
 
 def shape(word: str) -> str:
@@ -54,11 +52,12 @@ class Queries:
     """The informable slots come first, then the slots that are only requestable, then the tasks."""
 
     def __init__(self, ontology: Ontology, lexicon: Lexicon) -> None:
-        self.all = _list_queries(ontology)
-        self.first_task = len(self.all) - len(ontology.tasks)
+        tasks, slot_tasks = _tasks(ontology)
+        self.all = _list_queries(ontology, tasks, slot_tasks)
+        self.first_task = len(self.all) - len(tasks)
         rows = {query.name: row for row, query in enumerate(self.all[: self.first_task])}
         self.request_rows = [rows[ontology.find_slot(name) or name] for name in ontology.requestable]
-        task_rows = {task: row for row, task in enumerate(ontology.tasks, self.first_task)}
+        task_rows = {task: row for row, task in enumerate(tasks, self.first_task)}
         # A query without a task points at itself.
         self.task_rows = np.array([task_rows.get(query.task or "", row) for row, query in enumerate(self.all)])
         self.task_numbers = [task_rows.get(query.task or "", 0) for query in self.all]  # 0 for none
@@ -71,9 +70,10 @@ class Queries:
         ]
         words = [word for phrase in names + descriptions for word in phrase]
         sizes = [len(phrase) for phrase in names + descriptions]
-        weights = np.array(list(map(word_weight, words)), np.float32)
+        vectors = lexicon.stack(lexicon.look_up(word)[0] for word in words)
+        weights = np.sqrt(lexicon.weights(vectors))
         weights[: sum(map(len, names))] = 1  # but "to" may be all of a name
-        self._words = unit_rows(lexicon.stack(lexicon.look_up(word)[0] for word in words)) * weights[:, None]
+        self._words = unit_rows(vectors) * weights
         self._phrase_starts = np.cumsum([0, *sizes[:-1]])
         self._values = lexicon.phrase_vectors([plain_words(" ".join(query.values)) for query in self.all])
         name_vectors, description_vectors = np.split(unit_rows(np.add.reduceat(self._words, self._phrase_starts)), 2)
@@ -115,35 +115,46 @@ class Queries:
 
 
 def _kinds(slot: Slot) -> set[str]:
-    has = {"open": slot.open, "listed": slot.values, "has task": slot.task, "multiple": slot.multiple}
+    has = {"open": slot.open, "listed": slot.values, "multiple": slot.multiple}
     examples = sorted(slot.examples or slot.values)[:_SAMPLED_VALUES] if slot.open else []
     for kind, pattern in (("has digits", r"\d"), ("capitalized", r"\b[A-Z][a-z]"), ("several words", r"\s")):
         has[kind] = 2 * sum(bool(re.search(pattern, example)) for example in examples) > len(examples)
     return {"informable", slot.type or "", *(kind for kind, true in has.items() if true)}
 
 
-def _list_queries(ontology: Ontology) -> list[Query]:
+def _tasks(ontology: Ontology) -> tuple[dict[str, str], dict[str, str | None]]:
+    """The tasks, and each slot's. Names such as `hotel-area` and `restaurant-area` imply tasks where none are given."""
+    parts = [match.groups() for name in ontology.slots if (match := _PREFIXED.fullmatch(name))]
+    if ontology.tasks or len(parts) < len(ontology.slots) or len({rest for _, rest in parts}) == len(parts):
+        return ontology.tasks, {name: slot.task for name, slot in ontology.slots.items()}
+    return {task: "" for task, _ in parts}, {name: task for name, (task, _) in zip(ontology.slots, parts, strict=True)}
+
+
+def _list_queries(ontology: Ontology, tasks: dict[str, str], slot_tasks: dict[str, str | None]) -> list[Query]:
     def names(name: str, task: str | None) -> list[str]:
         # Every slot of a task may begin with the task's name, which then tells none from another.
         spoken = name_as_words(ontology.spoken_names.get(name, name)).removeprefix(
             f"{name_as_words(task)} " if task else ""
         )
-        return [spoken, *ontology.slot_aliases.get(name, ())]
+        is_place = not spoken.endswith(("time", "date"))
+        roles = [ROLE_WORDS[word] for word in spoken.split() if word in ROLE_WORDS and is_place]
+        return [spoken, *ontology.slot_aliases.get(name, ()), *roles]
 
     requested = {ontology.find_slot(name) or name: None for name in ontology.requestable}
     queries = []
     for name, slot in ontology.slots.items():
-        kinds = _kinds(slot) | ({"requestable"} if name in requested else set())
+        task = slot_tasks[name]
+        kinds = _kinds(slot) | {kind for kind, true in (("requestable", name in requested), ("has task", task)) if true}
         values = sorted(slot.values + slot.examples)  # sorted, so that the ontology's order changes nothing
         sample = values[:: len(values) // _SAMPLED_VALUES + 1]
-        queries.append(Query(name, names(name, slot.task), slot.description, sample, slot.task, kinds))
+        queries.append(Query(name, names(name, task), slot.description, sample, task, kinds))
     for name in requested:
         if name not in ontology.slots:
-            owners = (task for task in ontology.tasks if name.startswith((f"{task}-", f"{task}_", f"{task}.")))
+            owners = (task for task in tasks if name.startswith((f"{task}-", f"{task}_", f"{task}.")))
             task = max(owners, key=len, default=None)
             kinds = {"requestable", "has task"} if task else {"requestable"}
             queries.append(Query(name, names(name, task), "", [], task, kinds))
-    for task, description in ontology.tasks.items():
+    for task, description in tasks.items():
         slots = sorted(query.names[0] for query in queries if query.task == task)
         spoken = name_as_words(task).rstrip(" 0123456789") or task  # "hotels 2" is not said with its number
         queries.append(Query(task, [spoken], description, slots, None, {"task"}))

@@ -32,7 +32,7 @@ class TurnScores(NamedTuple):
     requests: Tensor  # [N, Q] logits
     evidence: Tensor  # [C, D]: what the turn's mentions say of each candidate
     values: Tensor  # [C, D]
-    heard: Tensor  # [C, 4]: the user, and the system, gave it for its slot; either mentioned it at all
+    heard: Tensor  # [C, 4]: how often, up to twice, each speaker gave it for its slot, and mentioned it at all
     roles: Tensor  # [L]: the probability that the mention is about the link's slot
     attention: Tensor  # [N, HEADS, Q, T]
 
@@ -92,7 +92,7 @@ class Scorer(nn.Module):
         summed = sum_by(candidates.link_candidate, per_link, candidates.candidate_masses)
         evidence = summed[:, :-4] + self.masses(GAIN * candidates.candidate_masses)
         values = ontology.values.index_select(0, candidates.candidate_value)
-        return TurnScores(readings, requests, evidence, values, summed[:, -4:].clamp(max=1), roles[:, 0], attention)
+        return TurnScores(readings, requests, evidence, values, summed[:, -4:].clamp(max=2), roles[:, 0], attention)
 
     def _read(self, ontology: EncodedOntology, states: Tensor, turns: TurnInputs) -> tuple[Tensor, Tensor]:
         """Each query attends to the turn, steered by how each word relates to it."""

@@ -1,5 +1,6 @@
 """What a word is to one ontology, whatever its context. Each is worked out once, and kept."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -10,13 +11,17 @@ from .lexicon import CACHED_WORDS, Lexicon, unit_rows
 from .matching import NameIndex, Reading
 from .mentions import MAX_STANDING_VALUES, Candidate
 from .ontology import MAX_SLOTS, Ontology
-from .queries import LIKE_VALUES, RELATIONS, SHAPED_AS_EXAMPLE, Queries, word_weight
+from .queries import LIKE_VALUES, RELATIONS, SHAPED_AS_EXAMPLE, Queries
 from .text import label_key, matching_form, matching_words, plain_form, plain_words
 
 # The columns that follow a word's vector. The first three are the sides USER, SYSTEM and ACT; a gap has none.
 CAPITALIZED, ALL_CAPITALS, HAS_DIGIT, IS_MARK, IS_RARE, LIKE_OPEN_VALUE, SHAPED_AS_OPEN_VALUE = range(3, 10)
 JOINED, IN_VALUE, IN_NAME, IN_QUESTION, IN_NUMBER, IN_DATE, IN_TIME, IN_CONTACT = range(10, 18)
-WORD_FLAGS = 18
+FIRST_OPTION, LAST_OPTION = range(18, 20)  # among the system's values for one slot
+# Whether any open slot takes common words, going by its examples, and whether any has no examples to go by. Without
+# these, the tagger could not tell when a plain noun may be a value.
+WANTS_COMMON_WORDS, WANTS_ANYTHING = range(20, 22)
+WORD_FLAGS = 22
 
 _CACHED_RELATIONS = 2_000_000  # words times queries
 _NEW_WORDS_AT_ONCE = 256
@@ -28,6 +33,7 @@ _SHORTEST_ALIKE = 3  # shorter words, such as "I" and "no", are all alike
 # A dictionary word that is spelt nearly like a value must also mean nearly the same: "Easter" is not "east". Less
 # likeness will do where the two differ only by an ending, as "moderately" and "moderate" do.
 _NEAR_COSINE, _ENDING_COSINE, _ENDING_LETTERS = 0.7, 0.4, 3
+_COMMON_WORDS = re.compile(r"[^A-Z]*[a-z]{3}[^A-Z]*")
 _YES_AND_NO = {"yes", "no", "true", "false"}
 
 
@@ -45,6 +51,8 @@ class WordReader:
     def __init__(self, lexicon: Lexicon, ontology: Ontology, queries: Queries, near_matches: bool) -> None:
         self._lexicon, self._queries = lexicon, queries
         self._open_slots = [row for row, slot in enumerate(ontology.slots.values()) if slot.open]
+        examples = [slot.examples or slot.values for slot in ontology.slots.values() if slot.open]
+        self._wants = (any(_COMMON_WORDS.fullmatch(example) for own in examples for example in own), not all(examples))
         # A "yes" in the text is about no one slot, so where it is a candidate anyway, only its aliases mention it.
         names = [
             (name, Candidate(row, label_key(value)), len(slot.values) <= _MAX_COMPARED_VALUES)
@@ -93,8 +101,11 @@ class WordReader:
         relations = self._queries.relate(list(map(plain_form, texts)), directions)
         of_open_slots = relations[:, self._open_slots].max(1, initial=0)
         flags[:, [LIKE_OPEN_VALUE, SHAPED_AS_OPEN_VALUE]] = of_open_slots[:, [LIKE_VALUES, SHAPED_AS_EXAMPLE]]
-        inputs, cosines = np.concatenate([vectors, flags], 1), directions.astype(np.float32) @ self._compared_vectors.T
-        meanings = (directions * [[word_weight(text) * text[0].isalpha()] for text in texts]).astype(np.float32)
+        flags[:, WANTS_COMMON_WORDS:] = self._wants
+        inputs = np.concatenate([self._lexicon.full_length * directions, flags], 1, dtype=np.float32)
+        cosines = directions.astype(np.float32) @ self._compared_vectors.T
+        is_word = [[text[0].isalpha()] for text in texts]
+        meanings = (directions * self._lexicon.weights(vectors) * is_word).astype(np.float32)
         alike: list[list[tuple[float, int]]] = [[] for _ in texts]
         for row, column in zip(*np.nonzero(cosines > _ALIKE_COSINE), strict=True):
             if len(texts[row]) >= _SHORTEST_ALIKE:

@@ -2,10 +2,11 @@
 
 import re
 
+from ..queries import ROLE_WORDS
 from ..text import DONTCARE, label_key, name_as_words
 from . import system_templates as system
 from . import templates as say
-from .invented_values import kind_of
+from .invented_values import are_things, kind_of
 from .ledger import Goal
 from .wording import YES, Wording
 
@@ -106,7 +107,10 @@ class Clauses(Wording):
 
     def kind(self, slot: str) -> str:
         definition = self.ontology.slots[slot]
-        return kind_of(definition, self.phrases_of(slot)) if definition.open else definition.type or "listed"
+        if not definition.open:
+            return definition.type or "listed"
+        kind = kind_of(definition, self.phrases_of(slot))
+        return "thing" if kind == "text" and are_things(definition.examples) else kind
 
     def is_only_one(self, slot: str) -> bool:
         return sum(self.kind(other) == self.kind(slot) for other in self.slots) == 1
@@ -122,4 +126,6 @@ class Clauses(Wording):
     def preposition(self, slot: str) -> str | None:
         """The word that goes before the slot's value, where its name tells: one says "to Leeds", not "Leeds to"."""
         words = self.spoken(slot).split()
-        return words[0] if words[0] in say.PREPOSITIONS else say.ROLE_PREPOSITIONS.get(words[-1])
+        if words[0] in say.PREPOSITIONS:
+            return words[0]
+        return None if self.ontology.slots[slot].parsed else ROLE_WORDS.get(words[0]) or ROLE_WORDS.get(words[-1])

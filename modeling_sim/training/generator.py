@@ -163,10 +163,9 @@ class Writer(UserMoves):
                 any_will_do: (22 if len(self.slots) < 5 else 10) if is_choice else 2,
                 lambda: self.extend(self.inform([slot])): 7,
                 lambda: self.addition(self.pick([1, 2])): 4,
-                lambda: self.answer_in_vain(slot): 11 if is_choice or self.kind(slot) == "integer" else 3,
+                lambda: self.answer_in_vain(slot): 14 if is_choice or self.kind(slot) == "integer" else 3,
                 lambda: self.refuse(slot): 3,
                 lambda: self.fill(say.NO_THANKS): 3 * (self.kind(slot) == "text"),
-                lambda: "": 1,
                 put_off: 11,
             }
         )
@@ -281,9 +280,7 @@ class Writer(UserMoves):
                 else f"{words} {self.pick(['instead', 'actually', ''])}".strip()
             )
 
-        return self.one_of(
-            {accept: 9, decline: 5, counter: 4 * (len(goals) == 1), self.request: 1, self.stall: 1, lambda: "": 0.4}
-        )
+        return self.one_of({accept: 9, decline: 5, counter: 4 * (len(goals) == 1), self.request: 1, self.stall: 1})
 
     def summarize(self) -> str:
         if not self.held:

@@ -35,6 +35,11 @@ def kind_of(slot: Slot, phrases: SlotPhrases) -> str:
     return "text" if named in ("person", "place") and any(map(str.islower, examples)) else named
 
 
+def are_things(examples: Sequence[str]) -> bool:
+    """As "desk lamp" is, unlike a name, a code or a message."""
+    return bool(examples) and all(re.fullmatch(r"[a-z-]+( [a-z-]+){0,2}", example) for example in examples)
+
+
 def invent_value(
     slot: Slot, phrases: SlotPhrases, known: Sequence[str], words: Sequence[str], rng: random.Random
 ) -> str:

@@ -130,8 +130,9 @@ class CandidateObjective(nn.Module):
         is_text = turns.words[:, :, -WORD_FLAGS : ACT - WORD_FLAGS].sum(2, keepdim=True)
         has_spans = [bool(turn.featurizer.open_slots or own) for turn, own in zip(features, spans, strict=True)]
         counted = is_text * self._tensor(has_spans)[:, None, None]
+        # A missed value counts double, since the scorer cannot make up for it.
         tags = self._tensor(tag_targets(spans, logits.shape[1]))
-        return _TAG_WEIGHT * F.binary_cross_entropy_with_logits(logits, tags, counted, reduction="sum")
+        return _TAG_WEIGHT * F.binary_cross_entropy_with_logits(logits, tags, counted * (1 + tags), reduction="sum")
 
     def _encode_ontologies(
         self, each: list[Candidates], order: list[tuple[int, int]]

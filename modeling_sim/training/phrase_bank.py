@@ -2,23 +2,28 @@
 
 import json
 import random
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..dialogue import Dialogue, Turn
 from ..ontology import Ontology, within
-from ..text import name_as_words
+from ..slot import Slot
+from ..text import DONTCARE, name_as_words
 from .generator import ID_PREFIX, Writer
-from .phrases import Phrases, read_phrases
-from .scripts import Script, ScriptWriter
+from .phrases import Phrases, SlotPhrases, read_phrases
+from .scripts import Script, ScriptWriter, read_labels
 
 BANK = Path(__file__).parent / "bank"
 HELD_OUT = BANK / "held_out"  # domains that no training sees, for choosing and calibrating
 
-_SCRIPTED = 0.65  # of the dialogues in a domain that has conversations
+_SCRIPTED = 0.75  # of the dialogues in a domain that has conversations
 _SHORT_RANGE = 12
+_TO_LIST, _LIST_TO_TEXT, _SHORTENED = 0.12, 0.15, 0.25  # for each slot
+_LONG_ENOUGH = 6  # values, to lose two
 
 
 class Domain(NamedTuple):
@@ -54,49 +59,84 @@ def bank_dialogues(count: int, rng: random.Random, stray_words: Sequence[str]) -
     """Some dialogues in one domain, and their ontology."""
     domains = read_bank()
     [domain] = rng.choices(domains, [4 + len(domain.conversations) for domain in domains])
-    content = _retyped(domain, rng)
-    spoken = Ontology(content)
-    tracked = _redescribed(content, rng)
-    scripts = ScriptWriter(spoken, domain.phrases, rng, stray_words)
-    writer = Writer(spoken, domain.phrases if rng.random() < 0.85 else _values_only(domain.phrases), rng, stray_words)
-    return tracked, [
-        scripts.dialogue(rng.choice(domain.conversations), tracked)
-        if domain.conversations and rng.random() < _SCRIPTED
-        else writer.dialogue(tracked)
-        for _ in range(count)
-    ]
+    content, phrases = _retyped(domain, rng)
+    spoken, tracked = Ontology(content), _redescribed(content, rng)
+    scripts = ScriptWriter(spoken, phrases, rng, stray_words)
+    writer = Writer(spoken, phrases if rng.random() < 0.85 else _values_only(phrases), rng, stray_words)
+    dialogues = []
+    for script in rng.sample(domain.conversations, min(count, len(domain.conversations))):
+        if rng.random() < _SCRIPTED and _can_render(script, domain, spoken):
+            dialogues.append(scripts.dialogue(script, tracked))
+    return tracked, dialogues + [writer.dialogue(tracked) for _ in range(count - len(dialogues))]
 
 
 def _values_only(phrases: Phrases) -> Phrases:
     slots = {
-        n: type(own)(pool=own.pool, outside=own.outside, kind=own.kind, pattern=own.pattern)
+        n: SlotPhrases(pool=own.pool, outside=own.outside, kind=own.kind, pattern=own.pattern)
         for n, own in phrases.slots.items()
     }
     return Phrases(slots=slots)
 
 
-def _retyped(domain: Domain, rng: random.Random) -> dict[str, Any]:
-    """Numbers and booleans become lists, and aliases come and go."""
-    content = domain.ontology.to_dict()
+def _is_named(slot: Slot) -> bool:
+    """Unlike a reason, which people put in their own words."""
+    is_reason = re.search("reason|why|problem|issue|fault", f"{slot.name} {slot.description}".lower())
+    return len(slot.values) > 3 and not is_reason and all(len(value) > 2 for value in slot.values)
+
+
+def _can_render(script: Script, domain: Domain, spoken: Ontology) -> bool:
+    """A shortened list may lack a value of the script's, and one that has become text takes none that is implied."""
+    text = " ".join(words for turn in script for words in turn[:2]).lower()
+    for mark, name, _, value in (label for turn in script for label in read_labels(turn[2])):
+        slot, is_literal = name.partition(".")[0], value not in ("", DONTCARE) and not value.startswith("{")
+        if mark in ("?", "@"):
+            continue
+        if spoken.slots[slot].type == "text" != domain.ontology.slots[slot].type:
+            if mark == "~" or (is_literal and value.lower() not in text):
+                return False
+        elif is_literal and mark != "~" and not spoken.find_value(slot, value):
+            return False
+    return True
+
+
+def _retyped(domain: Domain, rng: random.Random) -> tuple[dict[str, Any], Phrases]:
+    """Numbers and booleans become lists, lists become text or lose values, and aliases come and go."""
+    content, phrases = domain.ontology.to_dict(), replace(domain.phrases, slots=dict(domain.phrases.slots))
     aliases = content["aliases"] = content.get("aliases", {}) if rng.random() < 0.7 else {}
     for name, slot in domain.ontology.slots.items():
-        entry = content["informable"][name]
-        entry = content["informable"][name] = entry if isinstance(entry, dict) else {"values": entry}
-        is_short = slot.type == "integer" and slot.min is not None and (slot.max or 1e9) - slot.min < _SHORT_RANGE
-        if (is_short or slot.type == "boolean") and rng.random() < 0.12:
-            entry["values"] = list(range(int(entry.pop("min")), int(entry.pop("max")) + 1)) if is_short else slot.values
-            del entry["type"]
-        for value, others in getattr(domain.phrases.slots.get(name), "values", {}).items():
-            if others and not slot.type and rng.random() < 0.1:
-                aliases.setdefault(name, {})[value] = [rng.choice(others)]
-    return content
+        slot, own = replace(slot), phrases.slots.get(name, SlotPhrases())
+        whole = range(int(slot.min or 0), int(slot.max or _SHORT_RANGE) + 1)
+        if slot.type == "boolean" and rng.random() < _TO_LIST:
+            slot.type = None
+        elif slot.type == "integer" and slot.max and len(whole) <= _SHORT_RANGE and rng.random() < _TO_LIST:
+            slot = replace(slot, type=None, values=list(map(str, whole)), min=None, max=None)
+        elif not slot.type and _is_named(slot) and rng.random() < _LIST_TO_TEXT:
+            short = [other for others in own.values.values() for other in others if len(other.split()) < 3]
+            phrases.slots[name] = replace(
+                own, pool=slot.values + own.outside + own.pool + short, values={}, kind="text"
+            )
+            slot = replace(slot, type="text", values=[], examples=rng.sample(slot.values, 2))
+        elif not slot.open and len(slot.values) >= _LONG_ENOUGH and rng.random() < _SHORTENED:
+            dropped = rng.sample(slot.values, 2)
+            slot.values, phrases.slots[name] = (
+                [v for v in slot.values if v not in dropped],
+                replace(own, outside=dropped),
+            )
+        kept = {value: others for value, others in aliases.get(name, {}).items() if value in slot.values}
+        aliases[name] = kept | {
+            v: [rng.choice(own.values[v])] for v in slot.values if own.values.get(v) and rng.random() < 0.1
+        }
+        definition = slot.definition()
+        content["informable"][name] = definition if isinstance(definition, dict) else {"values": definition}
+    return content, phrases
 
 
 def _redescribed(content: dict[str, Any], rng: random.Random) -> Ontology:
     """Less is said of the slots, and some are not tracked at all."""
     slots = {name: dict(entry) for name, entry in content["informable"].items()}
-    if rng.random() < 0.3:
-        slots = {name: slots[name] for name in slots if rng.random() < 0.75} or slots
+    if rng.random() < 0.25:
+        share = rng.choice([0.3, 0.75, 0.75])
+        slots = {name: slots[name] for name in slots if rng.random() < share} or slots
     dropped = [key for key, share in (("description", 0.2), ("examples", 0.3)) if rng.random() < share]
     spoken_names = {}
     tasks = content.get("tasks", {})

@@ -20,6 +20,7 @@ from ..ontology import Ontology
 from ..processing_sim import SimProcessor
 from ..tagger import Tagger
 from ..text import name_as_words, plain_words
+from .borrowed_phrases import with_borrowed
 from .checkpoints import load_model, needs_own_code
 from .corpus import Corpus, load_corpora
 from .generator import generate_dialogues
@@ -129,6 +130,8 @@ def prepare(options: TrainingOptions) -> Setup:
     else:
         vectors = options.vectors or (recipe.vectors if english else recipe.multilingual_vectors or recipe.vectors)
         model = new_model(recipe, str(vectors), options.spacy_model or recipe.spacy_model, ontology, said, language)
+    if recipe.borrowed_phrases and recipe.generated:
+        phrases = with_borrowed(phrases, ontology, model.processor.lexicon)
     note(f"Vectors: {model.config.vectors_name}.")
     labelled.update(model.processor.labelled_slots)
     model.processor.labelled_slots = [slot for slot in ontology.slots if slot in labelled and ontology.informable[slot]]

@@ -30,7 +30,6 @@ _BANK = Corpus(
 )
 _RECIPE = replace(
     RECIPES["tuned"],
-    name="tuned",
     model={
         "scorer": "candidates",
         "hidden_size": 96,
@@ -40,15 +39,15 @@ _RECIPE = replace(
         "dropout": 0.15,
         "query_dropout": 0.25,
     },
-    epochs=12,
+    epochs=20,
     turn_budget=0,
     batch_turns=96,
-    learning_rate=3e-3,
+    learning_rate=5e-3,
     averaging=0.995,
-    epoch_dialogues=6_000,
-    corpus_share=0.1,
+    epoch_dialogues=5_000,
+    corpus_share=0.035,
     bank=1.0,
-    invented=0.05,
+    invented=0.12,
     lower_case=0.2,
 )
 
@@ -58,7 +57,7 @@ def prepare(data: Path, options: TrainingOptions) -> Setup:
     corpora, train = ready_data(data)
     torch.manual_seed(options.seed)
     model = new_model(recipe, recipe.vectors, None, Ontology.load(PACKAGE / "cli" / "example.json"), [], "en")
-    validation = held_out_dialogues(renderings=2)
+    validation = held_out_dialogues(renderings=1)
     return Setup(
         *(recipe, [_BANK, *corpora], model, train, validation),
         synthetic=True,

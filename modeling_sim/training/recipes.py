@@ -35,6 +35,7 @@ class Recipe:
 
     # Augmentation, each as a share of the training dialogues
     bank: float = 0.0
+    borrowed_phrases: bool = False
     value_swap: float = 0.0
     spliced: float = 0.0
     generated: float = 0.0
@@ -99,7 +100,7 @@ _PAPER_ONLY = (
 _TUNED_ONLY = (
     *("input_size", "head_size", "candidate_size", "topic_size", "word_dropout", "query_dropout", "system_text"),
     *("near_matches", "value_swap", "spliced", "simulated_asr", "restating", "reworded", "lower_case"),
-    *("bank", "epoch_dialogues", "generated", "invented", "context_dropout"),
+    *("bank", "borrowed_phrases", "epoch_dialogues", "generated", "invented", "context_dropout"),
 )
 
 
@@ -137,6 +138,7 @@ RECIPES = {
         batch_turns=48,
         learning_rate=4e-3,
         decay=True,
+        orthogonal_steps=True,
         weight_decay=0.05,
         averaging=0.99,
         train_on_asr=True,

@@ -11,6 +11,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from ..checkpoint import code_files, refuse_to_replace_others
+from ..checkpoint_reading import GRAPH_FILES
 from ..tagger import TAGGER_FILES
 
 _WRITTEN: tuple[str, ...] = (
@@ -21,7 +22,7 @@ _WRITTEN: tuple[str, ...] = (
     "README.md",
     *TAGGER_FILES,
 )
-_WRITTEN += ("model.safetensors", "vectors.safetensors", "training.json", "curves.png")
+_WRITTEN += ("model.safetensors", "vectors.safetensors", "training.json", "curves.png", *GRAPH_FILES)
 
 
 class RunFolder:

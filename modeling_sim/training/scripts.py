@@ -14,12 +14,15 @@ _LABEL = re.compile(r"([-~?@]?)([^=]+)(?:(=)(.*))?")
 _MIN_MARKED = 3  # a shorter listed value, such as "s", is in any text
 
 
+def read_labels(text: str) -> list[tuple[str, str, str, str]]:
+    """Each label's mark, name, equals sign and value, of which all but the name may be empty."""
+    return [_LABEL.findall(label.strip())[0] for label in text.split(";") if label.strip()]
+
+
 class ScriptWriter(Wording):
     def dialogue(self, script: Script, tracked: Ontology) -> list[Turn]:
         self.begin(tracked)
-        labels = [
-            [_LABEL.findall(label.strip())[0] for label in turn[2].split(";") if label.strip()] for turn in script
-        ]
+        labels = [read_labels(turn[2]) for turn in script]
         self._literals = [
             (name.partition(".")[0], value)
             for own in labels

@@ -85,7 +85,6 @@ def turn_targets(situation: Situation, turn: Turn, earlier: Turn | None, last: T
     keys = [now.get(slot, _UNSET) for slot in featurizer.slots]
     earlier_keys = [before.get(slot, _UNSET) for slot in featurizer.slots]
     candidates = [*situation.candidates.standing, *situation.memory.mentioned]
-    right = [key in keys[slot] for slot, key in candidates]
 
     ruled_out, stood = (_refusals(own, featurizer.slot_rows) for own in (turn, earlier))
     refused = [(UNKNOWN if c in stood else 1) if c in ruled_out else 0 for c in candidates]
@@ -97,6 +96,9 @@ def turn_targets(situation: Situation, turn: Turn, earlier: Turn | None, last: T
         else:
             kept.append(not own.isdisjoint(old))
         taken |= {(row, key) for key in (own - old if slot.multiple or not kept[-1] else ())}
+    # A `multiple` slot that has lost its values one by one has not been cleared.
+    idle = {(row, UNSET) for row, slot in enumerate(ontology.slots.values()) if slot.multiple and kept[row]}
+    right = [candidate.key in keys[candidate.slot] and candidate not in idle for candidate in candidates]
     unclear = [featurizer.slot_rows[slot] for slot in turn.unclear or () if slot in featurizer.slot_rows]
 
     asked = zip(ontology.requestable, queries.request_rows, strict=True)

@@ -30,7 +30,8 @@ MORE_NAMED_GOAL = choices("""and {value} {slot}|, {slot} {value}|with {value} {s
     and the {slot} is {value}|. the {slot} should be {value}|with {value} as the {slot}|with a {slot} of {value}""")
 STACKED_GOALS = choices("a {wish} {thing}|a {wish} {thing}|{wish}|something {wish}|the {wish} {thing}")
 WITH_FEATURE = choices("with {slot}|that has {slot}|including {slot}|that comes with {slot}|and I need {slot}")
-WITHOUT_FEATURE = choices("without {slot}|with no {slot}|, no {slot}|and I don't need {slot}|that has no {slot}")
+WITHOUT_FEATURE = choices("""without {slot}|with no {slot}|, no {slot}|and I don't need {slot}|that has no {slot}|
+    but no {slot}|but without {slot}|and no {slot}""")
 INFORM = choices("""I want {wish}|I need {wish}|I'd like {wish}|I would like {wish}|I'm looking for {wish}|{wish}|
     I am looking for {wish}|looking for {wish}|can you find me {wish}?|do you have {wish}?|is there {wish}?|{wish}|
     could I get {wish}?|please find {wish}|show me {wish}|give me {wish}|I'm after {wish}|help me find {wish}|
@@ -58,7 +59,12 @@ SECOND_CHOICE = choices(""". if not, {old}|, or failing that {old}|. if there is
 REFUSAL = choices("""not {old}|anything but {old}|I don't want {old}|I don't like {old}|no {old} please|
     nothing {old}|definitely not {old}|I hate {old}|I can't have {old}|no {old}|
     my son is allergic to {old}|my partner can't stand {old}|avoid {old}|one that isn't {old}|any {slot} except {old}|
-    I have an allergy to {old}|we dislike {old} {slot}|I don't want {old} after all|options which are not {old}""")
+    I have an allergy to {old}|we dislike {old} {slot}|I don't want {old} after all|options which are not {old}|
+    not too {old}|nothing too {old}|ones that aren't {old}|it mustn't be {old}|never {old}|
+    my colleague doesn't like {old}|my sister loathes {old}|he hates {old} {slot}""")
+MORE_REFUSAL = choices("""but not {old}|, no {old}|that isn't {old}|
+    which aren't {old}|but no {old}|, just not {old}|
+    as long as it's not {old}|without {old}|, and nothing {old}|except {old}|. I don't want {old}|that are not {old}""")
 ANY = choices("""any|any|anything|anything is fine|any will do|I don't care|I don't mind|don't care|doesn't matter|
     it doesn't matter|it does not matter|no preference|I have no preference|whatever|whichever|either is fine|
     any is fine|I'm not fussy|you choose|surprise me|it's all the same to me|not important|anywhere|any time|
@@ -117,7 +123,6 @@ FEATURE_QUESTION = choices("Does it have {slot}?|Is it {slot}?|Is {slot} include
 
 FEATURE, NO_FEATURE = choices("{slot}|{slot}|with {slot}"), choices("no {slot}|no {slot}|without {slot}")
 PREPOSITIONS = choices("from|to|at|on|by|for|until|before|after|via")
-ROLE_PREPOSITIONS = {"origin": "from", "source": "from", "departure": "from", "destination": "to"}
 ROUTE = choices("""from {start} to {end}|from {start} to {end}|{start} to {end}|{start} to {end}|to {end} from {start}|
     a {thing} from {start} to {end}|I need to get from {start} to {end}|out of {start}, heading to {end}""")
 JOINTS = choices("|||,|,|,|and|.|, and|. also")
@@ -134,6 +139,8 @@ SAY_BY_KIND = {
     "phone": choices("my number is {value}|call me on {value}|phone {value}|{value}|you can reach me at {value}"),
     "person": choices("my name is {value}|this is {value}|under the name {value}|it's for {value}|I'm {value}"),
     "address": choices("to {value}|at {value}|the address is {value}|I live at {value}|we're at {value}"),
+    "thing": choices("""a {value}|the {value}|my {value}|it's about the {value}|some {value}|for a {value}|our {value}|
+    I have a {value}|the {value} I got|it's a {value}|this {value}|regarding my {value}|I need a {value}"""),
     "place": choices("in {value}|I'm in {value}|near {value}"),
     "code": choices("{slot} {value}|my {slot} is {value}|it's {value}|{value}|number {value}|the {slot} is {value}"),
 }
@@ -147,7 +154,8 @@ BARE_CORRECTION = choices("""actually {value}|no, {value}|actually make it {valu
     make that {value}|
     oops, {value}|can you change it to {value}?|wait no, {value}|{value} instead|my mistake, it's {value}""")
 ADD = choices("add {value}|{value} too|and also {value}|can you put {value} in as well?|oh and {value}|plus {value}")
-REMOVE = choices("""remove {old}|take off the {old}|no {old} after all|lose the {old}|actually skip {old}|drop {old}|
+REMOVE = choices("""remove {old}|take off the {old}|no {old} after all|lose the {old}|actually skip {old}|drop {old}|scrap the {old}|get rid of the {old}|
+    
     I don't need the {old} any more|leave out the {old}|without the {old}|cancel the {old}""")
 SWAP = choices("""swap {old} for {value}|replace the {old} with {value}|{value} instead of the {old}|
     change the {old} to {value}|not {old}, {value}|trade the {old} for {value} please""")
@@ -168,3 +176,6 @@ ASIDE = choices("""I've been waiting for {number} days|this is the {number}th ti
     sorry, my {number} year old had the phone|back in {number} minutes|that was the first thing I did|
     I was here {number} years ago|I may be slow, I'm on the bus|one more thing|my neighbour Pat said you were good""")
 SAME_DAY = choices("on the same day|that same day|, same date|for that day too|on that date as well")
+NAMING_ANSWER = choices(
+    "I want {value} {slot}|{value} {slot} please|do you have {value}?|not very {value}|by the {value}"
+)

@@ -48,7 +48,12 @@ class UserMoves(Clauses):
         if own := self.own_clause(slot, value):
             text = f"{self.fill(say.SECOND_THOUGHTS)} {own}" if frames is say.CHANGE else own
         elif self.is_yes_or_no(slot):
-            text = self.fill(frames, wish=f"a {self.pick(say.THINGS)} {self.further_goal(slot, value)}")
+            clause = self.further_goal(slot, value)
+            text = (
+                self.fill(frames, wish=f"a {self.pick(say.THINGS)} {clause}")
+                if self.chance(0.7)
+                else clause.lstrip(",. ")
+            )
         elif is_plain and rest and self.chance(0.4) and not self.needs_name(rest[0], other := self.new_value(rest[0])):
             stacked = f"{self.words_for(slot, value)} {self.words_for(rest[0], self.want(rest.pop(0), other))}"
             text = self.fill(frames, wish=self.fill(say.STACKED_GOALS, wish=stacked))
@@ -84,7 +89,8 @@ class UserMoves(Clauses):
         if not bare and self.chance(0.25) and (own := self.own_clause(slot, value)):
             return own + self.more_values(slot)
         words = self.words_for(slot, value, paraphrased=0.45) + self.more_values(slot)
-        frames = say.ANSWER if self.kind(slot) == "listed" else say.SHORT_ANSWER
+        by_kind = {"listed": say.ANSWER, "thing": say.SHORT_ANSWER + say.SAY_BY_KIND["thing"]}
+        frames = by_kind.get(self.kind(slot), say.SHORT_ANSWER)
         return (
             words
             if bare
@@ -106,15 +112,15 @@ class UserMoves(Clauses):
         self.turn.unclear[slot] = text
         if self.phrases_of(slot).say and self.chance(0.3):
             return self.pick(self.phrases_of(slot).say).replace("{v}", text)
-        frame = self.pick(
-            [*say.ANSWER, *["I want {value} {slot}", "{value} {slot} please", "do you have {value}?"] * 2]
-        )
+        frame = self.pick([*say.ANSWER, *say.NAMING_ANSWER * 2])
         return frame.format(value=text, slot=self.slot_name(slot), thing=self.pick(say.THINGS))
 
     def extend(self, text: str) -> str:
         """Sometimes the user goes on to another slot, or to a request."""
         for slot in self.free_slots(self.chance(0.25)):
-            if self.chance(0.7 if self.kind(slot) == "listed" else 0.97):
+            if self.kind(slot) == "listed" and not self.is_yes_or_no(slot) and self.chance(0.15):
+                text = f"{text.rstrip('?.')} {self.refuse(slot, say.MORE_REFUSAL)}"
+            elif self.chance(0.7 if self.kind(slot) == "listed" else 0.97):
                 text = f"{text.rstrip('?.')} {self.more(slot)}"
             else:
                 self.want(slot, DONTCARE)
@@ -167,7 +173,7 @@ class UserMoves(Clauses):
             self.turn.refusals.append((slot, old))
         return self.fill(move, slot, value, old=old)
 
-    def refuse(self, slot: str = "") -> str:
+    def refuse(self, slot: str = "", frames: list[str] = say.REFUSAL) -> str:
         listed = [own for own in self.slots if self.ontology.slots[own].values and not self.is_yes_or_no(own)]
         slot = slot or self.pick(listed or self.slots)
         if self.is_yes_or_no(slot) or self.kind(slot) in ("person", "code", "email", "phone", "address"):
@@ -175,7 +181,9 @@ class UserMoves(Clauses):
         held = [value for value in self.ledger.held.get(slot, ()) if value != DONTCARE]
         old = self.pick(held) if held and self.chance(0.5) else self.new_value(slot)
         self.turn.refusals.append((slot, old))
-        return self.fill(say.REFUSAL, slot, old=old)
+        if frames is say.REFUSAL and self.chance(0.2):
+            return f"{self.pick(say.THINGS)}s {self.babble(0, 3)} {self.fill(say.MORE_REFUSAL, slot, old=old)}"
+        return self.fill(frames, slot, old=old)
 
     def indifference(self, slot: str = "") -> str:
         slot = slot or self.pick(self.slots)

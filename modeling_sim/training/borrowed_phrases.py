@@ -1,0 +1,70 @@
+"""Wording for an ontology that comes without any, borrowed from whatever in the phrase bank is most like it."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ..lexicon import Lexicon
+from ..ontology import Ontology
+from ..slot import Slot
+from ..text import name_as_words, plain_words
+from .invented_values import are_things, kind_of
+from .phrase_bank import read_bank
+from .phrases import Phrases, SlotPhrases
+
+Lent = TypeVar("Lent")
+
+_SAME_VALUE, _SAME_REQUEST, _SAME_SLOT = 0.85, 0.7, 0.6  # least cosines
+_MOST_LENDERS = 6
+_MOST_VALUES = 50  # a longer list is a catalogue of names
+
+
+def with_borrowed(phrases: Phrases, ontology: Ontology, lexicon: Lexicon) -> Phrases:
+    """Whatever `phrases` has is kept, and only what it lacks is borrowed."""
+    domains = read_bank()
+    slots = [(d.ontology.slots[name], own) for d in domains for name, own in d.phrases.slots.items()]
+    values = _Shelf([(value, others) for _, own in slots for value, others in own.values.items()], lexicon)
+    requests = _Shelf([(name_as_words(n), own) for d in domains for n, own in d.phrases.requests.items()], lexicon)
+    things = [value for slot, own in slots if are_things(slot.examples) for value in own.pool if are_things([value])]
+
+    borrowed = Phrases(phrases.openers, dict(phrases.requests), dict(phrases.slots))
+    for name in (name for name in ontology.requestable if name not in phrases.requests):
+        names = [name_as_words(name), *ontology.slot_aliases.get(name, ())]
+        borrowed.requests[name] = [text for own in requests.near(names, _SAME_REQUEST) for text in own]
+    for name, slot in ((name, slot) for name, slot in ontology.slots.items() if name not in phrases.slots):
+        own = borrowed.slots[name] = SlotPhrases()
+        kind = _kind(slot, own)
+        # Among slots of one kind, a borrowed phrase could as well be about the other.
+        rivals = [other for other in ontology.slots.values() if other.task in (None, slot.task) and other is not slot]
+        if not any(_kind(other, own) == kind and other.values == slot.values for other in rivals):
+            alike = _Shelf([(_about(other), lent) for other, lent in slots if _kind(other, lent) == kind], lexicon)
+            for lent in alike.near([_about(slot)], _SAME_SLOT) if kind != "boolean" else ():
+                own.ask += lent.ask
+                own.say += lent.say
+        if are_things(slot.examples):
+            own.kind, own.pool = "text", things
+        for value in slot.values if len(slot.values) <= _MOST_VALUES and not slot.type and not slot.open else ():
+            others = (text for lent in values.near(ontology.spellings(name, value), _SAME_VALUE) for text in lent)
+            own.values[value] = [text for text in others if not ontology.find_value(name, text)]
+    return borrowed
+
+
+def _kind(slot: Slot, phrases: SlotPhrases) -> str:
+    if not slot.open:
+        return slot.type or "listed"
+    return "thing" if are_things(slot.examples) else kind_of(slot, phrases)
+
+
+def _about(slot: Slot) -> str:
+    return f"{name_as_words(slot.name)} {slot.description}"
+
+
+class _Shelf(Generic[Lent]):
+    def __init__(self, entries: Sequence[tuple[str, Lent]], lexicon: Lexicon) -> None:
+        self._lent, self._lexicon = [lent for _, lent in entries], lexicon
+        self._vectors = lexicon.phrase_vectors([plain_words(text) for text, _ in entries])
+
+    def near(self, names: list[str], least: float) -> list[Lent]:
+        cosines = (self._vectors @ self._lexicon.phrase_vectors(list(map(plain_words, names))).T).max(1)
+        return [self._lent[row] for row in np.argsort(-cosines, kind="stable")[:_MOST_LENDERS] if cosines[row] > least]
