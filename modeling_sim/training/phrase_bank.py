@@ -112,16 +112,13 @@ def _retyped(domain: Domain, rng: random.Random) -> tuple[dict[str, Any], Phrase
             slot = replace(slot, type=None, values=list(map(str, whole)), min=None, max=None)
         elif not slot.type and _is_named(slot) and rng.random() < _LIST_TO_TEXT:
             short = [other for others in own.values.values() for other in others if len(other.split()) < 3]
-            phrases.slots[name] = replace(
-                own, pool=slot.values + own.outside + own.pool + short, values={}, kind="text"
-            )
+            pool = slot.values + own.outside + own.pool + short
+            phrases.slots[name] = replace(own, pool=pool, values={}, kind="text")
             slot = replace(slot, type="text", values=[], examples=rng.sample(slot.values, 2))
         elif not slot.open and len(slot.values) >= _LONG_ENOUGH and rng.random() < _SHORTENED:
             dropped = rng.sample(slot.values, 2)
-            slot.values, phrases.slots[name] = (
-                [v for v in slot.values if v not in dropped],
-                replace(own, outside=dropped),
-            )
+            slot.values = [value for value in slot.values if value not in dropped]
+            phrases.slots[name] = replace(own, outside=dropped)
         kept = {value: others for value, others in aliases.get(name, {}).items() if value in slot.values}
         aliases[name] = kept | {
             v: [rng.choice(own.values[v])] for v in slot.values if own.values.get(v) and rng.random() < 0.1

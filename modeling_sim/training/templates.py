@@ -154,9 +154,9 @@ BARE_CORRECTION = choices("""actually {value}|no, {value}|actually make it {valu
     make that {value}|
     oops, {value}|can you change it to {value}?|wait no, {value}|{value} instead|my mistake, it's {value}""")
 ADD = choices("add {value}|{value} too|and also {value}|can you put {value} in as well?|oh and {value}|plus {value}")
-REMOVE = choices("""remove {old}|take off the {old}|no {old} after all|lose the {old}|actually skip {old}|drop {old}|scrap the {old}|get rid of the {old}|
-    
-    I don't need the {old} any more|leave out the {old}|without the {old}|cancel the {old}""")
+REMOVE = choices("""remove {old}|take off the {old}|no {old} after all|lose the {old}|actually skip {old}|drop {old}|
+    scrap the {old}|get rid of the {old}|I don't need the {old} any more|leave out the {old}|without the {old}|
+    cancel the {old}""")
 SWAP = choices("""swap {old} for {value}|replace the {old} with {value}|{value} instead of the {old}|
     change the {old} to {value}|not {old}, {value}|trade the {old} for {value} please""")
 ACCEPT = choices("""yes|ok|sure|that works|fine|sounds good|perfect|yes please|go on then|yeah that's fine|I'll take it|
