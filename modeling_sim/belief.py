@@ -5,12 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .candidates import BELIEF, FITS, OFFERED, REFUSED, SAID, TRACES
+from .candidates import FITS, REFUSED, SAID, TRACES
 from .configuration_sim import SimConfig
-from .layers import GAIN, MASKED, MAX_LOGIT, activate, keep_scale, sum_by
-from .queries import KINDS
+from .layers import GAIN, MAX_LOGIT, activate, amplified, group_totals, keep_scale, sum_by
 
-_IS_TASK, _HAS_TASK = KINDS.index("task"), KINDS.index("has task")
 _FADING = (0.95, 0.7, 0.7)  # per turn, of FITS, USER_RECENCY and SYSTEM_RECENCY
 _TASK_NOW_AND_BEFORE = ((0.9,), (0.1,))  # a turn that opens a task may still answer for the one before
 _IDLE_TASK = 0.01  # how much of its odds a slot keeps when its task is not talked about
@@ -39,9 +37,7 @@ def update_belief(
     other's. `slots` gives each candidate's row of `queries`. Returns b′ and P(candidate).
     """
     added = odds * adds
-    exclusive, all_added = (
-        sum_by(slots, torch.cat([odds - added, added], 1), queries).index_select(0, slots).split(1, 1)
-    )
+    exclusive, all_added = group_totals(slots, torch.cat([odds - added, added], 1), queries).split(1, 1)
     total = 1 + exclusive + torch.where(adds > 0, odds, all_added)
     return (belief + odds) / total * (1 - refusal), odds / total
 
@@ -74,7 +70,8 @@ class BeliefUpdate(nn.Module):
 
     def forward(
         self,
-        kinds: Tensor,
+        task_mask: Tensor,
+        has_task: Tensor,
         task_rows: Tensor,
         readings: Tensor,
         evidence: Tensor,
@@ -86,67 +83,64 @@ class BeliefUpdate(nn.Module):
         traces: Tensor,
         topics: Tensor,
     ) -> Updated:
-        count, queries, size = readings.shape
-        readings, small = readings.reshape(-1, size), self.hidden.in_features
-        belief = traces[:, BELIEF : BELIEF + 1]
+        count, size, small = readings.shape[0], self.topic.input_size, self.hidden.in_features
+        readings, topic_size = readings.reshape(-1, size), self.topic.hidden_size
+        belief, latest, fading, refused = traces.split([1, FITS - SAID, REFUSED - FITS, 1], 1)
+        topic, was_active = topics.reshape(-1, topic_size + 1).split([topic_size, 1], 1)
 
         # Each slot learns what the turn says of any of its candidates, and what it held before.
         held = belief * torch.cat([evidence + values, traces], 1)
         summary = sum_by(slots, torch.cat([evidence, held], 1), readings)
-        topics = topics.reshape(count * queries, -1)
-        was_active = topics[:, -1:]
         slot_inputs = readings + self.summary(torch.cat([summary, GAIN * was_active], 1))
-        topic = self.topic(slot_inputs, topics[:, :-1])
+        topic = self.topic(slot_inputs, topic)
 
         # The tasks compete to be the one that is talked about, against "none". Each slot then hears of its own.
-        is_task, has_task = kinds[:, :, _IS_TASK], kinds[:, :, _HAS_TASK : _HAS_TASK + 1]
-        task_odds = (GAIN * self.task(topic).view(count, queries) + MASKED * (1 - is_task)).clamp(max=MAX_LOGIT).exp()
+        task_odds = (amplified(self.task, topic).view(count, -1, 1) + task_mask).clamp(max=MAX_LOGIT).exp()
         active = (task_odds / (1 + task_odds.sum(1, keepdim=True))).view(-1, 1)
-        own = torch.cat([topic, GAIN * active, GAIN * was_active], 1).view(count, queries, -1)
-        of_task = own.gather(1, task_rows.unsqueeze(2).expand_as(own)) * has_task
-        slot_states = activate(slot_inputs + self.context(torch.cat([own, of_task], 2)).view(-1, size))
-        task_activity = torch.where(
-            has_task > 0, of_task[:, :, -2:] @ of_task.new_tensor(_TASK_NOW_AND_BEFORE) / GAIN, 1.0
-        )
+        own = torch.cat([topic, GAIN * active, GAIN * was_active], 1).view(count, -1, topic_size + 2)
+        of_task = own.gather(1, task_rows.expand_as(own)) * has_task
+        context = self.context(torch.cat([own, of_task], 2).view(-1, self.context.in_features))
+        slot_states = activate(slot_inputs + context)
+        task_activity = of_task[:, :, -2:] @ (of_task.new_tensor(_TASK_NOW_AND_BEFORE) / GAIN) + (1 - has_task)
         task_prior = self.task_weight * (task_activity.view(-1, 1) + _IDLE_TASK).log()
         outputs = torch.cat([self.slot_outputs(slot_states), task_prior], 1).index_select(0, slots)
         bias, gate, signature, attended, task_prior = outputs.split([small, small, small, 2, 1], 1)
 
         # A value given for a slot displaces the one that the same speaker gave before. The other traces fade.
-        given = heard[:, :2].clamp(max=1) * (GAIN * attended).sigmoid()
-        displaced = sum_by(slots, given, readings).index_select(0, slots).clamp(max=1)
-        latest = torch.addcmul(given, traces[:, SAID : OFFERED + 1], 1 - displaced)
-        fresh = torch.cat([heard[:, :2].amax(1, keepdim=True), heard[:, 2:]], 1).clamp(max=1)
-        remembered = torch.cat([latest, torch.maximum(traces[:, FITS:REFUSED] * traces.new_tensor(_FADING), fresh)], 1)
+        for_slot, mentioned = heard.clamp(max=1).split([2, 2], 1)
+        given = for_slot * (GAIN * attended).sigmoid()
+        latest = torch.addcmul(given, latest, 1 - group_totals(slots, given, readings).clamp(max=1))
+        fresh = torch.cat([for_slot.amax(1, keepdim=True), mentioned], 1)
+        fading = torch.maximum(fading * fading.new_tensor(_FADING), fresh)
 
         # Which other slots hold, or were offered, the same value: this is how "the same day" finds its day.
         holding = belief + latest[:, 1:] / 2
-        signed = holding * nn.functional.pad(signature, (0, 1), value=1.0)
-        others = sum_by(twins, signed, signed).index_select(0, twins) - signed
-        holders = others[:, :-1] / others[:, -1:].clamp(min=1)
+        signed = torch.cat([holding * signature, holding], 1)
+        signatures, holdings = (group_totals(twins, signed, traces) - signed).split([small, 1], 1)
+        holders = signatures / holdings.clamp(min=1)
 
-        refused = traces[:, REFUSED:]
-        known = torch.cat([belief, remembered, refused], 1)
+        known = torch.cat([belief, latest, fading, refused], 1)
         # The second form of each trace tells a faint one from none.
         features = self.features(GAIN * torch.cat([known, known / (known + 0.05), heard], 1))
-        hidden = activate(torch.addcmul(evidence + bias + features + values, gate, values + holders + features))
+        described = values + features
+        hidden = activate(torch.addcmul(evidence + bias + described, gate, described + holders))
         # The plain product of what the slot wants and the value is the shortest way from a word to its paraphrase.
-        wanted, refusals, rivalry = (GAIN * self.score(hidden + activate(self.hidden(hidden)))).split(1, 1)
+        wanted, refusals, rivalry = amplified(self.score, hidden + activate(self.hidden(hidden))).split(1, 1)
         wanted = (wanted + GAIN * (gate * values).mean(1, keepdim=True) + task_prior).clamp(max=MAX_LOGIT)
 
         # Slots that are about to take the same value compete for it, unless the turn shows that it is for them all.
         claim = wanted.clamp(max=_STRONGEST_CLAIM).exp() * (1 - belief).relu()
-        rivals = (sum_by(twins, claim, claim).index_select(0, twins) - claim).relu()
+        rivals = (group_totals(twins, claim, traces) - claim).relu()
         odds = (wanted - rivalry.sigmoid() * rivals.log1p()).exp()
 
         counted, refusal = odds, refusals.sigmoid()
         if not self.training:
-            unmentioned = 1 - heard[:, 2:3].sign()
+            unmentioned = 1 - mentioned[:, :1].sign()
             counted = (odds - EVIDENCE_FLOOR - REPEAT_DISCOUNT * belief * unmentioned).relu()
             refusal = refusal * (refusal > REFUSAL_FLOOR)
         belief, chosen = update_belief(belief, counted * (1 - refusal), refusal, adds, slots, readings)
         if not self.training:
             belief = belief * (belief > BELIEF_FLOOR)
-        traces = torch.cat([belief, remembered, torch.maximum(refused * (1 - chosen), refusal)], 1)
-        topics = torch.cat([topic, active], 1).view(count, queries, -1)
-        return Updated(traces, topics, odds, refusals, GAIN * self.unclear(slot_states).view(count, queries))
+        traces = torch.cat([belief, latest, fading, torch.maximum(refused * (1 - chosen), refusal)], 1)
+        topics = torch.cat([topic, active], 1).view(count, -1, topic_size + 1)
+        return Updated(traces, topics, odds, refusals, amplified(self.unclear, slot_states).view(count, -1))

@@ -8,7 +8,7 @@ import numpy as np
 from .candidates import BELIEF, REFUSED, TRACES, Candidates, Memory
 from .dialogue import Turn
 from .featurizer import TurnFeatures
-from .inputs import Situation, collate_candidates, collate_turns
+from .inputs import USER_HEADS, Situation, collate_candidates, collate_turns
 from .mentions import NEAR, SPECIAL_KEYS, UNSET, USER, WHOLE, Candidate, propose_spans
 from .queries import RELATIONS
 from .stepping import Belief, Step, WeighedWord
@@ -70,7 +70,7 @@ class CandidateStepper:
             if not any(passage.offsets for passage in situation.turn.passages if passage.side == USER):
                 # Silence accepts nothing, though what the system offered is remembered.
                 memory.traces[:, [BELIEF, REFUSED]], requests = situation.memory.traces[:, [BELIEF, REFUSED]], []
-            detail = Detail(situation, outputs.roles[first_link:], outputs.attention[row])
+            detail = Detail(situation, outputs.roles[first_link:], outputs.attention[row, :USER_HEADS])
             unclear = self._unclear(situation.turn, outputs.unclear[row], tags[row])
             steps.append(
                 Step(candidates.forget(memory), requests, self._task(memory), detail, unclear, self._refused(memory))

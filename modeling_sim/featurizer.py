@@ -64,7 +64,6 @@ class TurnFeatures(NamedTuple):
     passages: list[Passage]
     words: np.ndarray  # [positions, vector size + WORD_FLAGS]
     relations: np.ndarray  # [positions, queries, RELATIONS]
-    weights: np.ndarray  # [positions]: that of the word's passage
     peaks: np.ndarray  # [queries, PEAK_FEATURES]
     paraphrases: np.ndarray  # [standing candidates, PARAPHRASE_FEATURES]
     mentions: list[Mention]
@@ -185,7 +184,7 @@ class Featurizer:
         peaks[:, 3 * RELATIONS : -1] = self.queries.compare(sentences).T
         peaks[:, -1] = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
         paraphrases = self._paraphrases.compare(said, sentences[0])
-        return TurnFeatures(self, passages, inputs, relations, weights, peaks, paraphrases, mentions, misfits)
+        return TurnFeatures(self, passages, inputs, relations, peaks, paraphrases, mentions, misfits)
 
     def _find_names(self, passage: Passage, words: list[Word]) -> list[tuple[int, int, int, float]]:
         """Start, end, query, and the share of its name that is there. Whole names come last, to override parts."""

@@ -4,6 +4,7 @@ Shapes: N turns, T positions, Q queries, M mentions, C candidates, and L links f
 Turns are padded to T and Q. Mentions, candidates and links are lists that run through the whole batch.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -25,21 +26,29 @@ _ONE_HOT = np.eye(SIDES + MENTION_KINDS, dtype=np.float32)
 _FROM_LAST_WORD = np.array([0] * len(_BEFORE) + [1] * len(_AFTER))
 _OFFSETS = np.array(_BEFORE + _AFTER)
 
+HEADS, USER_HEADS = 4, 2  # of attention: all, and those that read the user's words and not the system's
+_HIDDEN = -1e4
+
 Array = Any  # numpy's, or the same as a tensor
 
 
 class EncodedOntology(NamedTuple):
     """What stays the same from turn to turn. The leading 1 is N in a batch of several ontologies."""
 
-    queries: Array  # [1, Q, 3 head sizes]: attention keys, a bias and a gate
+    wanted: Array  # [1, HEADS, Q, head size / HEADS]: what each head looks for
+    bias: Array  # [1, Q, head size]
+    gate: Array  # [1, Q, head size]
+    is_query: Array  # [1, Q, 1]: 0 for padding
+    task_mask: Array  # [1, Q, 1]: MASKED for all but tasks
+    has_task: Array  # [1, Q, 1]
+    task_rows: Array  # [1, Q, 1]
     kinds: Array  # [1, Q, len(KINDS)]
-    task_rows: Array  # [1, Q]
     values: Array  # [values, candidate size]
 
 
 class TurnInputs(NamedTuple):
     words: Array  # [N, T, vector size + WORD_FLAGS]
-    log_weights: Array  # [N, T]: the log-probability of the word's hypothesis
+    visibility: Array  # [N, HEADS, 1, T]: added to attention's logits; the log-probability of the word's hypothesis
     relations: Array  # [N, T, Q, RELATIONS]
     peaks: Array  # [N, Q, PEAK_FEATURES]
 
@@ -69,7 +78,7 @@ class StepOutputs(NamedTuple):
     unclear: Array  # [N, Q] logits
     odds: Array  # [C, 1]
     roles: Array  # [L]
-    attention: Array  # [N, heads that read the user, Q, T]
+    attention: Array  # [N, HEADS, Q, T]
 
 
 STEP_INPUTS = (*EncodedOntology._fields, *TurnInputs._fields, *CandidateInputs._fields, "states", "traces", "topics")
@@ -95,17 +104,29 @@ def ontology_arrays(candidates: Candidates) -> dict[str, np.ndarray]:
 def collate_turns(turns: Sequence[TurnFeatures]) -> TurnInputs:
     if len(turns) == 1:
         [turn] = turns
-        return TurnInputs(turn.words[None], np.log(turn.weights)[None], turn.relations[None], turn.peaks[None])
+        return TurnInputs(turn.words[None], _visibility(turns, len(turn.words)), turn.relations[None], turn.peaks[None])
     length, queries = max(len(turn.words) for turn in turns), max(turn.relations.shape[1] for turn in turns)
     words = np.zeros((len(turns), length, turns[0].words.shape[1]), np.float32)
-    weights = np.ones((len(turns), length), np.float32)
     relations = np.zeros((len(turns), length, queries, RELATIONS), np.float32)
     peaks = np.zeros((len(turns), queries, PEAK_FEATURES), np.float32)
     for row, turn in enumerate(turns):
         size, own = turn.relations.shape[:2]
-        words[row, :size], weights[row, :size], relations[row, :size, :own] = turn.words, turn.weights, turn.relations
-        peaks[row, :own] = turn.peaks
-    return TurnInputs(words, np.log(weights), relations, peaks)
+        words[row, :size], relations[row, :size, :own], peaks[row, :own] = turn.words, turn.relations, turn.peaks
+    return TurnInputs(words, _visibility(turns, length), relations, peaks)
+
+
+def _visibility(turns: Sequence[TurnFeatures], length: int) -> np.ndarray:
+    """Each head sees one side, and the gap at position 0 only if that side is silent.
+
+    A head that could choose the gap would settle on it early in training, and never learn to read.
+    """
+    visibility = np.full((len(turns), HEADS, 1, length), _HIDDEN, np.float32)
+    visibility[..., 0] = _HIDDEN / 2
+    for row, turn in enumerate(turns):
+        for passage in turn.passages:
+            heads = slice(USER_HEADS) if passage.side == USER else slice(USER_HEADS, None)
+            visibility[row, heads, 0, passage.first : passage.end] = math.log(passage.weight)
+    return visibility
 
 
 def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> CandidateInputs:

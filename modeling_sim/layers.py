@@ -1,5 +1,7 @@
 """Building blocks of both recipes."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -23,13 +25,34 @@ def keep_scale(*layers: nn.Linear, gain: float = 1.0) -> None:
         layer.weight.normal_(std=gain / layer.in_features**0.5)
 
 
+def amplified(layer: nn.Linear, rows: Tensor) -> Tensor:
+    """GAIN * layer(rows), as one operation."""
+    return torch.addmm(layer.bias, rows, layer.weight.t(), beta=GAIN, alpha=GAIN)
+
+
 def sum_by(index: Tensor, rows: Tensor, like: Tensor) -> Tensor:
     """Adds each of `rows` to the row that `index` names, of a result that has as many rows as `like`."""
-    zeros = rows.new_zeros(like.shape[0], rows.shape[1])
-    # The exporter's `index_add` keeps only one of the rows that share an index. The first test is the quicker.
-    if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():
-        return zeros.scatter_add(0, index.unsqueeze(1).expand_as(rows), rows)
+    zeros = rows.new_zeros(like.shape[0], int(rows.shape[1]))  # a trace takes an `int` as fixed
+    if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():  # the first test is the quicker
+        return _ExportedIndexAdd.apply(zeros, index.unsqueeze(1), rows)
     return zeros.index_add_(0, index, rows)
+
+
+def group_totals(index: Tensor, rows: Tensor, like: Tensor) -> Tensor:
+    """For each of `rows`, the sum of all those that share its index. `like` has a row for every index."""
+    return sum_by(index, rows, like).index_select(0, index)
+
+
+class _ExportedIndexAdd(torch.autograd.Function):
+    """The exporter's own `index_add` keeps only one of the rows that share an index, and its `scatter_add` is slow."""
+
+    @staticmethod
+    def forward(_: Any, totals: Tensor, index: Tensor, rows: Tensor) -> Tensor:
+        return totals.index_add(0, index[:, 0], rows)
+
+    @staticmethod
+    def symbolic(graph: Any, totals: Any, index: Any, rows: Any) -> Any:
+        return graph.op("ScatterND", totals, index, rows, reduction_s="add")
 
 
 class InputDropout(nn.Module):

@@ -8,7 +8,7 @@ from .belief import BeliefUpdate
 from .configuration_sim import SimConfig
 from .encoder import TurnEncoder
 from .inputs import STEP_INPUTS, CandidateInputs, EncodedOntology, StepOutputs, TurnInputs
-from .scorer import USER_HEADS, Scorer
+from .scorer import Scorer
 
 
 class CandidateNetwork(nn.Module):
@@ -29,12 +29,12 @@ class CandidateNetwork(nn.Module):
     ) -> StepOutputs:
         scores = self.scorer.forward(ontology, states, turns, candidates)
         updated = self.update.forward(
-            *(ontology.kinds, ontology.task_rows, scores.readings, scores.evidence, scores.values, scores.heard),
+            *(ontology.task_mask, ontology.has_task, ontology.task_rows),
+            *(scores.readings, scores.evidence, scores.values, scores.heard),
             *(candidates.candidate_query, candidates.candidate_twin, candidates.candidate_adds, traces, topics),
         )
-        attention = scores.attention[:, :USER_HEADS]
         return StepOutputs(
-            updated.traces, updated.topics, scores.requests, updated.unclear, updated.odds, scores.roles, attention
+            updated.traces, updated.topics, scores.requests, updated.unclear, updated.odds, scores.roles, scores.attention
         )
 
     def step_flat(self, *tensors: Tensor) -> StepOutputs:

@@ -11,17 +11,15 @@ from torch import Tensor, nn
 from .candidates import VALUE_FLAGS
 from .configuration_sim import SimConfig
 from .featurizer import PEAK_FEATURES
-from .inputs import LINK_FEATURES, MASS_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
-from .layers import GAIN, LEAK, MASKED, MAX_LOGIT, activate, keep_scale, sum_by
-from .mentions import SIDES, USER
+from .inputs import HEADS, LINK_FEATURES, MASS_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
+from .layers import GAIN, LEAK, MASKED, MAX_LOGIT, activate, group_totals, keep_scale, sum_by
 from .queries import IS_NAME, IS_VALUE, KINDS, LIKE_DESCRIPTION, LIKE_NAME, LIKE_THIS_RATHER_THAN_OTHERS, RELATIONS
-from .words import WORD_FLAGS
 
-# Where each head starts out looking. The first two read the user's words, and the others the system's.
+# Where each head starts out looking. The first USER_HEADS read the user's words, and the others the system's.
 _AT_VALUES = {IS_VALUE: 3.0, LIKE_DESCRIPTION: 1.0}
 _AT_NAMES = {IS_NAME: 2.0, LIKE_NAME: 2.0, LIKE_THIS_RATHER_THAN_OTHERS: 2.0}
 _HEADS = (_AT_VALUES, _AT_NAMES, _AT_VALUES, _AT_NAMES)
-HEADS, USER_HEADS = len(_HEADS), 2
+_IS_TASK, _HAS_TASK = KINDS.index("task"), KINDS.index("has task")
 _CONTESTS = 4  # in which the queries compete, as for being the one that a question is about
 _KEY_SCALE = 0.5  # keeps attention from sharpening before the keys mean anything
 _UNIT_TO_TYPICAL = 4.0  # scales a vector of unit length to the size of a layer's usual input
@@ -76,7 +74,18 @@ class Scorer(nn.Module):
             # A query without its vectors must go by the likeness of words, as one from an unseen domain must.
             vectors = self.dropout(vectors) * (torch.rand_like(vectors[:, :, :1]) >= self.query_dropout)
         queries = self.query_encoder(torch.cat([_UNIT_TO_TYPICAL * vectors, kinds], 2))
-        return EncodedOntology(queries, kinds, task_rows, self.value_encoder(_UNIT_TO_TYPICAL * values))
+        wanted, bias, gate = queries.chunk(3, 2)
+        return EncodedOntology(
+            wanted=_KEY_SCALE * wanted.unflatten(2, (HEADS, -1)).transpose(1, 2),
+            bias=bias,
+            gate=gate,
+            is_query=kinds.amax(2, keepdim=True),
+            task_mask=MASKED * (1 - kinds[:, :, _IS_TASK, None]),
+            has_task=kinds[:, :, _HAS_TASK, None],
+            task_rows=task_rows.unsqueeze(2),
+            kinds=kinds,
+            values=self.value_encoder(_UNIT_TO_TYPICAL * values),
+        )
 
     def forward(
         self, ontology: EncodedOntology, states: Tensor, turns: TurnInputs, candidates: CandidateInputs
@@ -84,52 +93,43 @@ class Scorer(nn.Module):
         readings, attention = self._read(ontology, states, turns)
         requests = GAIN * self.request(readings).squeeze(2)
 
-        outputs = self._link(states, readings, candidates)
-        roles = _compete(GAIN * outputs[:, :1], candidates)
-        weights = candidates.link_weights
+        suits, says = self._link(states, readings, candidates).split([1, self.masses.out_features], 1)
+        roles = _compete(GAIN * suits, candidates)
+        weights, masses = candidates.link_weights, candidates.candidate_masses
         given = roles * weights
-        per_link = torch.cat([outputs[:, 1:] * given.sum(1, keepdim=True), given, weights], 1)
-        summed = sum_by(candidates.link_candidate, per_link, candidates.candidate_masses)
-        evidence = summed[:, :-4] + self.masses(GAIN * candidates.candidate_masses)
+        per_link = torch.cat([says * given.sum(1, keepdim=True), given, weights], 1)
+        said, heard = sum_by(candidates.link_candidate, per_link, masses).split([self.masses.out_features, 4], 1)
         values = ontology.values.index_select(0, candidates.candidate_value)
-        return TurnScores(readings, requests, evidence, values, summed[:, -4:].clamp(max=2), roles[:, 0], attention)
+        return TurnScores(
+            readings, requests, said + self.masses(GAIN * masses), values, heard.clamp(max=2), roles[:, 0], attention
+        )
 
     def _read(self, ontology: EncodedOntology, states: Tensor, turns: TurnInputs) -> tuple[Tensor, Tensor]:
         """Each query attends to the turn, steered by how each word relates to it."""
-        count, length, _ = states.shape
-        size = self.reading.out_features
-        wanted, bias, gate = ontology.queries.split(size, 2)
-        wanted = _KEY_SCALE * wanted.reshape(wanted.shape[0], -1, HEADS, size // HEADS).transpose(1, 2)
-        keys, values = self.keys_and_values(states).view(count, length, 2 * HEADS, -1).transpose(1, 2).split(HEADS, 1)
-
-        # Each head sees one side, and the gap at position 0 only if that side is silent. A head that could choose
-        # the gap would settle on it early in training, and never learn to read.
-        sides = turns.words[:, :, -WORD_FLAGS : SIDES - WORD_FLAGS]
-        user = sides[:, :, USER]
-        system = sides.sum(2) - user
-        visible = torch.stack([user, user, system, system], 1)
-        hidden = MASKED * nn.functional.pad(1 - visible[:, :, 1:], (1, 0), value=0.5) + turns.log_weights.unsqueeze(1)
+        count, size = states.shape[0], self.reading.out_features
+        by_head = self.keys_and_values(states).view(count, -1, 2 * HEADS, size // HEADS).transpose(1, 2)
+        keys, values = by_head.split([HEADS, HEADS], 1)
         steering = (turns.relations @ (GAIN * self.relation_bias)).permute(0, 3, 2, 1)
-        attention = (wanted @ keys.transpose(2, 3) + steering + hidden.unsqueeze(2)).softmax(3)
+        attention = (ontology.wanted @ keys.transpose(2, 3) + steering + turns.visibility).softmax(3)
 
-        contexts = (attention @ values).transpose(1, 2).flatten(2)
+        contexts = (attention @ values).transpose(1, 2).reshape(count, -1, size)
         likeness = torch.cat([(attention * steering).sum(3).transpose(1, 2), GAIN * turns.peaks], 2)
         added, gated = self.context(contexts).split(size, 2)
-        readings = activate(torch.addcmul(added + bias + self.likeness(likeness), gated, gate))
+        readings = activate(torch.addcmul(added + ontology.bias + self.likeness(likeness), gated, ontology.gate))
 
-        is_query = ontology.kinds.amax(2, keepdim=True)  # and not padding
-        odds = (GAIN * self.contests(readings)).clamp(max=MAX_LOGIT).exp() * is_query
+        odds = (GAIN * self.contests(readings)).clamp(max=MAX_LOGIT).exp() * ontology.is_query
         shares = GAIN * odds / (1 + odds.sum(1, keepdim=True))
         return readings + activate(self.reading(torch.cat([readings, shares], 2))), attention
 
     def _link(self, states: Tensor, readings: Tensor, candidates: CandidateInputs) -> Tensor:
         """[L, 1 + D]: how well a mention suits a slot, and what it says of the value."""
-        size, words = self.reading.out_features, states.flatten(0, 1)
+        size, words = self.reading.out_features, states.reshape(-1, self.keys_and_values.in_features)
         ends = torch.cat(
             [words.index_select(0, candidates.mention_first), words.index_select(0, candidates.mention_last)], 1
         )
         mention, mention_gate = self.mention(ends).index_select(0, candidates.link_mention).split(size, 1)
-        slot, slot_gate = self.link_slot(readings.flatten(0, 1).index_select(0, candidates.link_query)).split(size, 1)
+        asked = readings.reshape(-1, size).index_select(0, candidates.link_query)
+        slot, slot_gate = self.link_slot(asked).split(size, 1)
         hidden = torch.addcmul(
             mention + slot + self.link_features(2 * candidates.link_features), mention_gate, slot_gate
         )
@@ -143,7 +143,7 @@ def _compete(logits: Tensor, candidates: CandidateInputs) -> Tensor:
     """
     odds, has_task = logits.clamp(max=MAX_LOGIT).exp(), candidates.link_has_task
     with_task = odds * has_task
-    by_span = sum_by(candidates.link_span, torch.cat([with_task, odds - with_task], 1), odds)
-    in_any_task, in_none = by_span.index_select(0, candidates.link_span).split(1, 1)
-    in_own_task = sum_by(candidates.link_rival, with_task, odds).index_select(0, candidates.link_rival)
+    by_kind = torch.cat([with_task, odds - with_task], 1)
+    in_any_task, in_none = group_totals(candidates.link_span, by_kind, odds).split(1, 1)
+    in_own_task = group_totals(candidates.link_rival, with_task, odds)
     return odds / (1 + in_none + torch.where(has_task > 0, in_own_task, in_any_task))

@@ -164,7 +164,7 @@ class CandidateObjective(nn.Module):
         step_turns = np.bincount([t for _, t in order]).tolist()
         sizes = [len(situation.memory.traces) for situation in situations]
         step_sizes = [own.tolist() for own in np.split(np.array(sizes), np.cumsum(step_turns)[:-1])]
-        per_turn = (ontology.kinds, ontology.task_rows, scores.readings)
+        per_turn = (ontology.task_mask, ontology.has_task, ontology.task_rows, scores.readings)
         per_candidate = (
             scores.evidence,
             scores.values,
