@@ -50,7 +50,7 @@ class TorchBackend:
         return self._call(self._network.scorer.encode_ontology, list(ontology_arrays(candidates).values()))
 
     def encode(self, words: np.ndarray) -> Sequence[np.ndarray]:
-        return self._run("encoder", self._network.encoder.forward, (words,))
+        return self._run("encoder", self._network.encode, (words,))
 
     def step(self, *arrays: np.ndarray) -> StepOutputs:
         return StepOutputs(*self._run("step", self._network.step_flat, arrays))

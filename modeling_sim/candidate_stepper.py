@@ -1,6 +1,7 @@
 """Takes dialogues through one turn with the `tuned` recipe: encode, propose, score, update, forget."""
 
-from collections.abc import Mapping, Sequence
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from .queries import RELATIONS
 from .stepping import Belief, Step, WeighedWord
 from .text import label_key
 
-_SAVED_DIGITS = 6
+_SAVED_NUMBER = np.dtype("<f4")
 _LEAST_ROLE = 0.1
+
+Goal = tuple[str, str | None]  # a slot and a value
 
 
 class Detail(NamedTuple):
@@ -32,6 +35,7 @@ class CandidateStepper:
         self._encoded = backend.encode_ontology(candidates)
         self._queries = self._featurizer.queries
         self._query_keys = [f"{'task' if 'task' in q.kinds else 'slot'} {q.name}" for q in self._queries.all]
+        self._requestable = list(zip(self._ontology.requestable, self._queries.request_rows, strict=True))
         self.start = candidates.start
 
     def read(self, turns: Sequence[Turn]) -> list[TurnFeatures]:
@@ -42,8 +46,7 @@ class CandidateStepper:
 
     def step(self, memories: Sequence[Memory], turns: Sequence[TurnFeatures]) -> list[Step]:
         candidates, inputs = self._candidates, collate_turns(turns)
-        states, tag_logits = self._backend.encode(inputs.words)
-        tags = 0.5 + np.tanh(tag_logits / 2) / 2  # the sigmoid, in a form that cannot overflow
+        states, tags = self._backend.encode(inputs.words)
         featurizer = self._featurizer
         mentions = [
             featurizer.with_proposals(
@@ -65,13 +68,12 @@ class CandidateStepper:
         for row, (situation, logits) in enumerate(zip(situations, outputs.requests.tolist(), strict=True)):
             end = first_candidate + len(situation.memory.traces)
             memory = Memory(situation.memory.mentioned, outputs.traces[first_candidate:end], outputs.topics[row])
-            asked = zip(self._ontology.requestable, self._queries.request_rows, strict=True)
-            requests = [name for name, query in asked if logits[query] > 0]
+            requests = [name for name, query in self._requestable if logits[query] > 0]
             if not any(passage.offsets for passage in situation.turn.passages if passage.side == USER):
                 # Silence accepts nothing, though what the system offered is remembered.
                 memory.traces[:, [BELIEF, REFUSED]], requests = situation.memory.traces[:, [BELIEF, REFUSED]], []
             detail = Detail(situation, outputs.roles[first_link:], outputs.attention[row, :USER_HEADS])
-            unclear = self._unclear(situation.turn, outputs.unclear[row], tags[row])
+            unclear = self._unclear(situation.turn, outputs.unclear[row].tolist(), tags[row])
             steps.append(
                 Step(candidates.forget(memory), requests, self._task(memory), detail, unclear, self._refused(memory))
             )
@@ -105,7 +107,7 @@ class CandidateStepper:
         """Other slots can then take the values too, and those replaced are forgotten unless they hold them."""
         held = self._candidates.held(memory)
         replaced = held.pop(slot).difference(*held.values())
-        memory = self._knowing(memory, [(s, v) for s in held for v in values if label_key(v) not in held[s]])
+        memory, _ = self._knowing(memory, [(s, v) for s in held for v in values if label_key(v) not in held[s]])
         rows = enumerate(memory.mentioned, len(self._candidates.standing))
         memory.traces[[row for row, (_, key) in rows if key in replaced]] = 0
         wanted = {self._candidate(slot, value) for value in values}
@@ -115,54 +117,60 @@ class CandidateStepper:
         return self.with_belief(memory, {slot: dict.fromkeys(values, 1.0) or {None: 1.0}})
 
     def with_belief(self, memory: Memory, belief: Belief) -> Memory:
-        memory = self._knowing(memory, [(slot, value) for slot, values in belief.items() for value in values])
-        rows, replaced = self._candidates.rows_of(memory), {self._featurizer.slot_rows[slot] for slot in belief}
-        memory.traces[[row for candidate, row in rows.items() if candidate.slot in replaced], BELIEF] = 0
-        for slot, values in belief.items():
-            for value, probability in values.items():
-                memory.traces[rows[self._candidate(slot, value)], BELIEF] = probability
+        goals = {(slot, value): probability for slot, own in belief.items() for value, probability in own.items()}
+        memory, rows = self._knowing(memory, goals)
+        replaced = {self._featurizer.slot_rows[slot] for slot in belief}
+        column = memory.traces[:, BELIEF]
+        column *= [candidate.slot not in replaced for candidate, _ in self._candidates.items(memory)]
+        for goal, probability in goals.items():
+            column[rows[goal]] = probability
         return self._candidates.forget(memory)
 
     def save(self, memory: Memory) -> dict[str, Any]:
-        items = [*self._candidates.standing.items(), *memory.mentioned.items()]
-        traces = memory.traces[:, BELIEF + 1 :].astype(float).round(_SAVED_DIGITS).tolist()
+        traces = memory.traces[:, BELIEF + 1 :]
+        candidates = zip(self._candidates.items(memory), traces.any(1).tolist(), _packed(traces), strict=True)
         remembered = [
             [self._featurizer.slots[candidate.slot], value, own]
-            for (candidate, value), own in zip(items, traces, strict=True)
-            if any(own) or candidate in memory.mentioned
+            for (candidate, value), has_traces, own in candidates
+            if value and (has_traces or candidate in memory.mentioned)
         ]
-        topics = dict(zip(self._query_keys, memory.topics.astype(float).round(_SAVED_DIGITS).tolist(), strict=True))
+        topics = dict(zip(self._query_keys, _packed(memory.topics), strict=True))
         return {"remembered": remembered, "weights": self._weights_id, "topics": topics}
 
     def restore(self, saved: Mapping[str, Any]) -> Memory:
-        remembered = {}
-        for name, text, traces in saved.get("remembered", ()):
-            if len(traces) != TRACES - 1 or not all(0 <= trace <= len(saved["remembered"]) for trace in traces):
-                raise ValueError(f"what it remembers of {name!r} is not a list of {TRACES - 1} probabilities")
-            if (slot := self._ontology.find_slot(name)) and (value := self._ontology.find_value(slot, text)):
-                remembered[slot, value] = traces
-        memory = self._knowing(self.start, list(remembered))
-        rows = self._candidates.rows_of(memory)
-        for goal, traces in remembered.items():
-            memory.traces[rows[self._candidate(*goal)], BELIEF + 1 :] = traces
-        topics = self.start.topics.copy()
-        # Other weights can use a task's probability, which comes last, but not the recurrent state.
-        usable = slice(None) if saved.get("weights") == self._weights_id else slice(-1, None)
-        for row, key in enumerate(self._query_keys):
-            if key in saved.get("topics", ()):
-                topics[row, usable] = saved["topics"][key][usable]
-        if not (np.abs(topics) <= 1.001).all():
-            raise ValueError("its topics are not numbers from -1 to 1")
-        return memory._replace(topics=topics)
+        entries = saved.get("remembered", ())
+        slots = {name: self._ontology.find_slot(name) for name in {name for name, _, _ in entries}}
+        remembered = {(slot, text): traces for name, text, traces in entries if text and (slot := slots[name])}
+        memory, rows = self._knowing(self.start, remembered)
+        traces = _unpacked([remembered[goal] for goal in rows], TRACES - 1)
+        if not 0 <= traces.min(initial=0) <= traces.max(initial=0) <= len(entries):
+            raise ValueError("what it remembers of its values are not probabilities")
+        memory.traces[list(rows.values()), BELIEF + 1 :] = traces
+        return memory._replace(topics=self._restore_topics(saved))
 
-    def _knowing(self, memory: Memory, goals: list[tuple[str, Any]]) -> Memory:
-        """A copy that has a candidate for each of these values, where its slot can hold it."""
-        mentioned = dict(memory.mentioned)
+    def _restore_topics(self, saved: Mapping[str, Any]) -> np.ndarray:
+        topics, known = self.start.topics.copy(), saved.get("topics", ())
+        packed = {row: known[key] for row, key in enumerate(self._query_keys) if key in known}
+        if saved.get("weights") == self._weights_id:
+            topics[list(packed)] = _unpacked(packed.values(), topics.shape[1])
+        else:  # other weights can use a task's probability, which comes last, but not the recurrent state
+            topics[list(packed), -1] = [_unpacked([text], -1)[0, -1] for text in packed.values()]
+        if not np.abs(topics).max() <= 1.001:
+            raise ValueError("its topics are not numbers from -1 to 1")
+        return topics
+
+    def _knowing(self, memory: Memory, goals: Iterable[Goal]) -> tuple[Memory, dict[Goal, int]]:
+        """A copy that has a candidate for each of these values, where its slot can hold it; and their rows."""
+        mentioned, found = dict(memory.mentioned), {}
         for slot, value in goals:
-            spelling = self._ontology.find_value(slot, value or "")
-            if spelling and (candidate := self._candidate(slot, spelling)) not in self._candidates.standing:
-                mentioned[candidate] = spelling
-        return self._candidates.extended(memory, mentioned)
+            spelling = self._ontology.find_value(slot, value) if value else UNSET
+            if spelling is not None:
+                found[slot, value] = candidate = self._candidate(slot, spelling)
+                if candidate not in self._candidates.standing:
+                    mentioned[candidate] = spelling
+        memory = self._candidates.extended(memory, mentioned)
+        rows = self._candidates.rows_of(memory)
+        return memory, {goal: rows[candidate] for goal, candidate in found.items()}
 
     def _candidate(self, slot: str, value: str | None) -> Candidate:
         return Candidate(self._featurizer.slot_rows[slot], label_key(value) if value else UNSET)
@@ -174,11 +182,12 @@ class CandidateStepper:
                 refused.setdefault(slot, []).append(value)
         return refused
 
-    def _unclear(self, turn: TurnFeatures, logits: np.ndarray, tags: np.ndarray) -> dict[str, dict[str, Any]]:
+    def _unclear(self, turn: TurnFeatures, logits: list[float], tags: np.ndarray) -> dict[str, dict[str, Any]]:
         """The words are those that misfit the slot, or else the likeliest value that is not listed, or else all."""
         unclear, best = {}, turn.passages[0]
-        for row in (logits[: len(self._featurizer.slots)] > 0).nonzero()[0].tolist() if best.offsets else ():
-            slot = self._featurizer.slots[row]
+        for row, slot in enumerate(self._featurizer.slots if best.offsets else ()):
+            if logits[row] <= 0:
+                continue
             misfits = [misfit for misfit in turn.misfits if misfit.slot == row and misfit.mention.passage is best]
             if misfits:
                 mention, _, fitting = max(misfits, key=lambda misfit: misfit.mention.end - misfit.mention.start)
@@ -197,3 +206,17 @@ class CandidateStepper:
         probabilities = memory.topics[self._queries.first_task :, -1].tolist()
         best = max(probabilities)
         return list(self._ontology.tasks)[probabilities.index(best)] if best > 1 - sum(probabilities) else None
+
+
+def _packed(rows: np.ndarray) -> list[str]:
+    """Each row in Base64, which is exact, and several times as quick to write and read as decimals."""
+    content, size = rows.astype(_SAVED_NUMBER).tobytes(), rows.shape[1] * _SAVED_NUMBER.itemsize
+    return [b2a_base64(content[at : at + size], newline=False).decode() for at in range(0, len(content), size)]
+
+
+def _unpacked(rows: Collection[str], width: int) -> np.ndarray:
+    """[rows, width]"""
+    try:
+        return np.frombuffer(b"".join(map(a2b_base64, rows)), _SAVED_NUMBER).reshape(len(rows), width)
+    except ValueError:
+        raise ValueError("its numbers are not as Session.save() gave them") from None

@@ -1,6 +1,7 @@
 """The values that each slot might take at a turn, and what a dialogue remembers of them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,6 @@ class Candidates:
         for row, slot in enumerate(self.ontology.slots.values()):
             values = slot.values if len(slot.values) <= MAX_STANDING_VALUES else []
             self.standing |= {Candidate(row, label_key(value)): value for value in (*SPECIAL_KEYS, *values)}
-        self._standing_items = list(self.standing.items())
         self.rows = {candidate: row for row, candidate in enumerate(self.standing)}
         self._first_rows: dict[str, int] = {}
         for candidate, row in self.rows.items():
@@ -86,13 +86,13 @@ class Candidates:
         whether its slot can hold other values beside it."""
         first_rows: dict[str, int] = {}
         listed, slots = self.ontology.listed, self.featurizer.slots
-        columns = []
+        columns: list[int] = []
         for row, (slot, key) in enumerate(mentioned, len(self.standing)):
             first = self._first_rows.get(key) or first_rows.setdefault(key, row)
-            columns.append(
-                (slot, first, _LISTED_ROW if listed(slots[slot], key) else _UNLISTED_ROW, self._multiple[slot])
-            )
-        return np.concatenate([self._standing_columns, columns]) if columns else self._standing_columns
+            columns += (slot, first, _LISTED_ROW if listed(slots[slot], key) else _UNLISTED_ROW, self._multiple[slot])
+        if not columns:
+            return self._standing_columns
+        return np.concatenate([self._standing_columns, np.array(columns, np.int64).reshape(-1, 4)])
 
     def with_mentions(self, memory: Memory, mentions: Iterable[Mention]) -> Memory:
         """New candidates go at the end, with no traces yet."""
@@ -147,14 +147,14 @@ class Candidates:
                 values[None] = values.get(None, 0.0) + rest
         return belief
 
-    def traced(self, memory: Memory, trace: int, least: float = 0.0) -> Iterator[tuple[str, str, float]]:
+    def items(self, memory: Memory) -> Iterator[tuple[Candidate, str]]:
+        """Each candidate with its spelling, in the order of the traces."""
+        return chain(self.standing.items(), memory.mentioned.items())
+
+    def traced(self, memory: Memory, trace: int, least: float = 0.0) -> list[tuple[str, str, float]]:
         """Slot, value and trace of each candidate whose trace is above `least`."""
-        column, slots = memory.traces[:, trace], self.featurizer.slots
-        rows = (column > least).nonzero()[0]
-        items = [*self._standing_items, *memory.mentioned.items()] if len(rows) else []
-        for row, strength in zip(rows.tolist(), column[rows].tolist(), strict=True):
-            candidate, spelling = items[row]
-            yield slots[candidate.slot], spelling, strength
+        slots, traced = self.featurizer.slots, zip(self.items(memory), memory.traces[:, trace].tolist(), strict=True)
+        return [(slots[candidate.slot], value, own) for (candidate, value), own in traced if own > least]
 
     def held(self, memory: Memory) -> dict[str, set[str]]:
         """The keys of each slot's values."""
@@ -162,4 +162,4 @@ class Candidates:
         return {name: set(map(label_key, decode(belief[name], slot.multiple)[0])) for name, slot in slots.items()}
 
     def rows_of(self, memory: Memory) -> dict[Candidate, int]:
-        return self.rows | {candidate: row for row, candidate in enumerate(memory.mentioned, len(self.standing))}
+        return self.rows | dict(zip(memory.mentioned, count(len(self.standing))))

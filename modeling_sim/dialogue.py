@@ -103,6 +103,8 @@ def read_now(now: Any) -> datetime | None:
     """The time on the user's clock. A time zone is dropped, since "tomorrow" is a local matter."""
     if now is None or now == "":
         return None
+    if type(now) is datetime and not now.tzinfo:
+        return now
     try:
         return datetime.fromisoformat(now.isoformat() if isinstance(now, date) else now.strip()).replace(tzinfo=None)
     except (ValueError, AttributeError, TypeError):
@@ -137,7 +139,7 @@ def refuse_misspelt_keys(record: Mapping[str, Any], known: Iterable[str]) -> Non
             raise ValueError(f"unknown field {key!r}; did you mean {meant!r}?")
 
 
-def read_inputs(user: Any, system: Any, system_acts: Any, asr: Any, candidates: Any = None) -> Turn:
+def read_inputs(user: Any, system: Any, system_acts: Any, asr: Any, candidates: Any = None, now: Any = None) -> Turn:
     """The part of a turn that the tracker reads."""
     if not (user is None or isinstance(user, str)):
         raise ValueError(f"'user' must be text, not {describe(user)}")
@@ -161,7 +163,7 @@ def read_inputs(user: Any, system: Any, system_acts: Any, asr: Any, candidates: 
     if len(read_list(candidates, "'candidates'")) > MAX_PROPOSALS:
         raise ValueError(f"'candidates' has {len(candidates):,} entries; the limit is {MAX_PROPOSALS}")
     proposals = tuple(Proposal(*_read_fields(entry, Proposal._fields)) for entry in candidates or ())
-    return Turn(user, hypotheses, system or "", acts, proposals=proposals)
+    return Turn(user, hypotheses, system or "", acts, now=read_now(now), proposals=proposals)
 
 
 def read_turn(record: Any, labels: bool = False, now: datetime | None = None) -> Turn:

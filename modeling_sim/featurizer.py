@@ -107,11 +107,11 @@ class Featurizer:
         mentions = list(in_context(turn.mentions, remembered))
         for (start, end), probability in sorted(spans.items()):
             passage = next(passage for passage in turn.passages if end <= passage.end)
-            mention = Mention(passage, start, end, PROPOSED, probability, ())
-            key = label_key(mention.text)
+            text = passage.text[slice(*passage.characters(start, end))]
+            key = label_key(text)
             candidates = tuple(Candidate(slot, key) for slot in self.open_slots if (start, end, slot) not in named)
-            if candidates and key and len(mention.text) <= MAX_NAME_CHARACTERS:
-                mentions.append(mention._replace(candidates=candidates))
+            if candidates and key and len(text) <= MAX_NAME_CHARACTERS:
+                mentions.append(Mention(passage, start, end, PROPOSED, probability, candidates))
         _check_links(mentions)
         return mentions
 
@@ -146,7 +146,7 @@ class Featurizer:
                 names += self._find_names(passage, own)
                 mentions += self._act_mention(passage, *goal) if goal else self._find_values(passage, own)
             if side != ACT:
-                typed += self._parsed.find(passage, turn.now, misfits)
+                typed += self._parsed.find(passage, found, turn.now, misfits)
         mentions = without_ambiguous(mentions, misfits) + [mention for _, mention in typed if mention.candidates]
         mentions += [self._parsed.proposed(passages[0], proposal) for proposal in turn.proposals]
         _check_links(mentions)
@@ -154,11 +154,9 @@ class Featurizer:
         inputs = np.frombuffer(bytearray().join([word.inputs for word in words]), np.float32).reshape(len(words), -1)
         relations = np.frombuffer(bytearray().join([word.relations for word in words]), np.float32)
         relations = relations.reshape(len(words), -1, RELATIONS)
-        flags, weights = inputs[:, -WORD_FLAGS:], np.ones(len(words), np.float32)
+        flags = inputs[:, -WORD_FLAGS:]
         for passage in passages:
             _flag_passage(passage, flags)
-            if passage.weight < 1:
-                weights[passage.first : passage.end] = passage.weight
         for start, end, query, share in names:
             flags[start:end, IN_NAME] = 1
             relations[start:end, query, IS_NAME] = share
@@ -178,9 +176,13 @@ class Featurizer:
         said, asking = meanings[passages[0].first : passages[0].end], flags[system_start:, IN_QUESTION]
         sentences = unit_rows(np.array([said.sum(0), asking @ meanings[system_start:]]))
         peaks = np.empty((len(self.queries), PEAK_FEATURES), np.float32)
-        peaks[:, :RELATIONS] = (relations[:system_start] * weights[:system_start, None, None]).max(0)
-        peaks[:, RELATIONS : 2 * RELATIONS] = relations[system_start:].max(0)
-        peaks[:, 2 * RELATIONS : 3 * RELATIONS] = (relations[system_start:] * asking[:, None, None]).max(0)
+        of_user, of_system = relations[:system_start], relations[system_start:]
+        if any(passage.weight < 1 for passage in passages):
+            of_user = of_user.copy()
+            for passage in passages:
+                of_user[passage.first : passage.end] *= passage.weight
+        for number, scope in enumerate((of_user, of_system, of_system * asking[:, None, None])):
+            peaks[:, number * RELATIONS : (number + 1) * RELATIONS] = scope.max(0)
         peaks[:, 3 * RELATIONS : -1] = self.queries.compare(sentences).T
         peaks[:, -1] = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
         paraphrases = self._paraphrases.compare(said, sentences[0])
@@ -236,15 +238,16 @@ class Featurizer:
 
 def _flag_passage(passage: Passage, flags: np.ndarray) -> None:
     """Its side, the words that touch the one before, and its questions. A system that asks none may still prompt."""
+    text, sentence, earlier_end = passage.text, passage.first, -1
     flags[passage.first : passage.end, passage.side] = 1
-    sentence, earlier_end = passage.first, -1
+    prompt_end = passage.end - 1 if passage.side != USER and "?" not in text else None
     for position, (start, end) in enumerate(passage.offsets, passage.first):
-        if earlier_end == start or (earlier_end >= 0 and passage.text[earlier_end] == "-"):
+        if earlier_end == start or (earlier_end >= 0 and text[earlier_end] == "-"):
             flags[position, JOINED] = 1
-        mark, earlier_end = passage.text[start], end
-        if mark == "?" or (position == passage.end - 1 and passage.side != USER and "?" not in passage.text):
+        mark, earlier_end = text[start], end
+        if mark == "?" or position == prompt_end:
             flags[sentence : position + 1, IN_QUESTION] = 1
-        if mark in ".!?" and passage.text[end : end + 1] == " ":
+        if mark in ".!?" and text[end : end + 1] == " ":
             sentence = position + 1
 
 

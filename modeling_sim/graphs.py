@@ -56,7 +56,7 @@ def trace_graphs(network: Any, processor: Any) -> dict[str, bytes]:
 
 
 def _methods(network: Any) -> dict[str, Callable[..., Any]]:
-    return {_ONTOLOGY: network.scorer.encode_ontology, _ENCODER: network.encoder.forward, _STEP: network.step_flat}
+    return {_ONTOLOGY: network.scorer.encode_ontology, _ENCODER: network.encode, _STEP: network.step_flat}
 
 
 class _Recorder:

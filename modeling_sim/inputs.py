@@ -5,6 +5,7 @@ Turns are padded to T and Q. Mentions, candidates and links are lists that run t
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,20 +13,19 @@ import numpy as np
 
 from .candidates import Candidates, Memory
 from .featurizer import PEAK_FEATURES, TurnFeatures
-from .mentions import ACT, MENTION_KINDS, SIDES, USER, Mention
+from .mentions import ACT, MENTION_KINDS, NEAR, SIDES, USER, WHOLE, Mention
 from .paraphrases import PARAPHRASE_FEATURES
 from .queries import RELATIONS
 
-# A link sees how the words in and around its mention relate to its slot: offsets from the first and the last word.
-_BEFORE, _AFTER = (-4, -3, -2, -1, 0), (0, 1, 2, 3)
+# A link sees how the words in and around its mention relate to its slot: its first, its last, and those beside.
+_BEFORE, _AFTER = 4, 3
+_WINDOW = _BEFORE + 2 + _AFTER
 _MENTION_FEATURES = SIDES + MENTION_KINDS + 3  # then its strength, its passage's weight, and its length
-LINK_FEATURES = (len(_BEFORE) + len(_AFTER)) * RELATIONS + _MENTION_FEATURES
+LINK_FEATURES = _WINDOW * RELATIONS + _MENTION_FEATURES
 _MASSES = 2 * MENTION_KINDS + 1 + 2  # the user's and the system's kinds of mention, acts, then `_faint` twice
 MASS_FEATURES = _MASSES + PARAPHRASE_FEATURES
-_ONE_HOT = np.eye(SIDES + MENTION_KINDS, dtype=np.float32)
-_FROM_LAST_WORD = np.array([0] * len(_BEFORE) + [1] * len(_AFTER))
-_OFFSETS = np.array(_BEFORE + _AFTER)
-
+_FAINT = {WHOLE: _MASSES - 2, NEAR: _MASSES - 1}  # where two of the user's masses come again
+_SIDE_FLAGS, _KIND_FLAGS = np.eye(SIDES).tolist(), np.eye(MENTION_KINDS).tolist()
 HEADS, USER_HEADS = 4, 2  # of attention: all, and those that read the user's words and not the system's
 _HIDDEN = -1e4
 
@@ -81,6 +81,7 @@ class StepOutputs(NamedTuple):
     attention: Array  # [N, HEADS, Q, T]
 
 
+ONTOLOGY_INPUTS = ("vectors", "kinds", "task_rows", "values")
 STEP_INPUTS = (*EncodedOntology._fields, *TurnInputs._fields, *CandidateInputs._fields, "states", "traces", "topics")
 
 
@@ -97,8 +98,8 @@ class Situation(NamedTuple):
 def ontology_arrays(candidates: Candidates) -> dict[str, np.ndarray]:
     """The arguments of `Scorer.encode_ontology`."""
     queries = candidates.featurizer.queries
-    arrays = {"vectors": queries.vectors, "kinds": queries.kinds, "task_rows": queries.task_rows}
-    return {**{name: array[None] for name, array in arrays.items()}, "values": candidates.value_vectors}
+    arrays = queries.vectors[None], queries.kinds[None], queries.task_rows[None], candidates.value_vectors
+    return dict(zip(ONTOLOGY_INPUTS, arrays, strict=True))
 
 
 def collate_turns(turns: Sequence[TurnFeatures]) -> TurnInputs:
@@ -120,8 +121,8 @@ def _visibility(turns: Sequence[TurnFeatures], length: int) -> np.ndarray:
 
     A head that could choose the gap would settle on it early in training, and never learn to read.
     """
-    visibility = np.full((len(turns), HEADS, 1, length), _HIDDEN, np.float32)
-    visibility[..., 0] = _HIDDEN / 2
+    visibility = np.empty((len(turns), HEADS, 1, length), np.float32)
+    visibility[..., 0], visibility[..., 1:] = _HIDDEN / 2, _HIDDEN
     for row, turn in enumerate(turns):
         for passage in turn.passages:
             heads = slice(USER_HEADS) if passage.side == USER else slice(USER_HEADS, None)
@@ -132,78 +133,82 @@ def _visibility(turns: Sequence[TurnFeatures], length: int) -> np.ndarray:
 def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> CandidateInputs:
     """The last mention and link are spares that weigh nothing, since no list may be empty in an ONNX graph."""
     _, length, queries, _ = turns.relations.shape
-    mentions: list[float] = []
+    windows: list[int] = []
+    described: list[float] = []
     links: list[int] = []
-    columns, firsts_of_turns, first_candidate, mention_count, link_count = [], [], 0, 0, 0
-    for number, (turn, own, candidates, memory, first_value) in enumerate(situations):
+    masses: dict[tuple[int, int], float] = defaultdict(float)
+    columns, paraphrases, first_candidate, mention_count, link_count = [], [], 0, 0, 0
+    for number, (turn, mentions, candidates, memory, first_value) in enumerate(situations):
         first_word, first_query = number * length, number * queries
         columns.append(candidates.columns(memory.mentioned) + (first_query, first_candidate, first_value, 0))
-        firsts_of_turns.append(first_candidate)
+        paraphrases.append((first_candidate, turn.paraphrases))
         rows, tasks = candidates.rows_of(memory), turn.featurizer.queries.task_numbers
         firsts: dict[tuple[int, ...], int] = {}
-        for passage, start, end, kind, strength, targets, _ in own:
-            mentions += (first_word + start, first_word + end - 1, first_word + passage.first - 1)
-            mentions += (first_word + passage.end, passage.side, kind, strength, passage.weight)
+        for mention in mentions:
+            (_, side, weight, *_), start, end, kind, strength, targets, _ = mention
+            windows += _window(mention, first_word)
+            described += (weight, 0) if side == USER else (0, weight)
+            described += (*_SIDE_FLAGS[side], *_KIND_FLAGS[kind], strength, weight, 1 / (end - start))
+            mass_column = side * MENTION_KINDS + (0 if side == ACT else kind)
             span = firsts.setdefault((start, end), link_count)
             for target in targets:
-                task = tasks[target.slot]
-                rival = firsts.setdefault((start, end, task), link_count)
-                links += (mention_count, first_query + target.slot, first_candidate + rows[target], span, rival, task)
+                slot, candidate = target.slot, first_candidate + rows[target]
+                rival = firsts.setdefault((start, end, tasks[slot]), link_count)
+                links += (mention_count, first_query + slot, candidate, span, rival, slot, tasks[slot] > 0)
+                masses[candidate, mass_column] += strength * weight
                 link_count += 1
             mention_count += 1
         first_candidate += len(rows)
-    mentions += (0, 0, 0, 0, USER, 0, 0, 0)
-    links += (mention_count, 0, 0, link_count, link_count, 0)
+    windows += [0] * _WINDOW
+    described += [0] * (2 + _MENTION_FEATURES)
+    links += (mention_count, 0, 0, link_count, link_count, 0, 0)
 
-    table = np.array(mentions).reshape(-1, 8)
-    inputs = _as_inputs(table, np.array(links, np.int64).reshape(-1, 6), np.concatenate(columns), turns.relations)
-    for first, (turn, *_) in zip(firsts_of_turns, situations, strict=True):
-        inputs.candidate_masses[first : first + len(turn.paraphrases), _MASSES:] = turn.paraphrases
-    return inputs
-
-
-def _as_inputs(table: Array, links: Array, candidates: Array, relations: Array) -> CandidateInputs:
-    """From a row for each mention, link and candidate, with the columns that `collate_candidates` writes."""
-    queries = relations.shape[2]
-    whole_numbers, (strength, weight) = table[:, :6].astype(np.int64), table[:, 6:].astype(np.float32).T
-    first, last, gap_before, gap_after, side, kind = whole_numbers.T.copy()
-    mention, query, candidate, span, rival, task = links.T.copy()
-
-    # The gaps around a passage relate to nothing, so a window that stops at them sees no other passage.
-    window = np.minimum(
-        np.maximum(whole_numbers[:, _FROM_LAST_WORD] + _OFFSETS, gap_before[:, None]), gap_after[:, None]
-    )
-    around = relations.reshape(-1, RELATIONS)[window[mention] * queries + (query % queries)[:, None]]
-    described = np.empty((len(table), _MENTION_FEATURES), np.float32)
-    described[:, :-3] = _ONE_HOT[side] + _ONE_HOT[SIDES + kind]
-    described[:, -3], described[:, -2], described[:, -1] = strength, weight, 1 / (1 + last - first)
-    by_speaker = np.stack([weight * (side == USER), weight * (side != USER)], 1)
-
-    masses = np.zeros((len(candidates), MASS_FEATURES), np.float32)
-    mass_column = np.where(side == ACT, 2 * MENTION_KINDS, side * MENTION_KINDS + kind)
-    np.add.at(masses, (candidate, mass_column[mention]), (strength * weight)[mention])
-    np.minimum(masses, 1, out=masses)
-    masses[:, _MASSES - 2 : _MASSES] = _faint(masses[:, :2])
-    slot, twin, value, adds = candidates.T.copy()
+    window, link_table = np.array(windows, np.int64).reshape(-1, _WINDOW), np.array(links, np.int64).reshape(-1, 7)
+    link_mention, link_query, link_candidate, link_span, link_rival, link_slot, _ = link_table.T.copy()
+    of_link = np.array(described, np.float32).reshape(len(window), -1).take(link_mention, 0)
+    around = turns.relations.reshape(-1, queries, RELATIONS)[window.take(link_mention, 0), link_slot[:, None]]
+    candidate_table = np.concatenate(columns)
+    candidate_query, candidate_twin, candidate_value, _ = candidate_table.T.copy()
     return CandidateInputs(
-        first,
-        last,
-        mention,
-        query,
-        candidate,
-        span,
-        rival,
-        (task > 0).astype(np.float32)[:, None],
-        by_speaker[mention],
-        np.concatenate([around.reshape(len(mention), -1), described[mention]], 1),
-        slot,
-        twin,
-        value,
-        adds.astype(np.float32)[:, None],
-        masses,
+        window[:, _BEFORE].copy(),
+        window[:, _BEFORE + 1].copy(),
+        link_mention,
+        link_query,
+        link_candidate,
+        link_span,
+        link_rival,
+        link_table[:, -1:].astype(np.float32),
+        of_link[:, :2].copy(),
+        np.concatenate([around.reshape(len(of_link), -1), of_link[:, 2:]], 1),
+        candidate_query,
+        candidate_twin,
+        candidate_value,
+        candidate_table[:, -1:].astype(np.float32),
+        _mass_features(first_candidate, masses, paraphrases),
     )
 
 
-def _faint(masses: np.ndarray) -> np.ndarray:
+def _window(mention: Mention, first_word: int) -> list[int]:
+    """A position outside its passage becomes 0, which is a gap and so relates to nothing."""
+    inside = range(mention.passage.first, mention.passage.end)
+    around = (*range(mention.start - _BEFORE, mention.start + 1), *range(mention.end - 1, mention.end + _AFTER))
+    return [first_word + position if position in inside else 0 for position in around]
+
+
+def _mass_features(
+    count: int, masses: dict[tuple[int, int], float], paraphrases: list[tuple[int, np.ndarray]]
+) -> np.ndarray:
+    """`masses` are by candidate and column, and each turn's `paraphrases` come with its first candidate."""
+    features = np.zeros((count, MASS_FEATURES), np.float32)
+    for (candidate, column), total in masses.items():
+        features[candidate, column] = mass = min(total, 1.0)
+        if column in _FAINT:
+            features[candidate, _FAINT[column]] = _faint(mass)
+    for first, own in paraphrases:
+        features[first : first + len(own), _MASSES:] = own
+    return features
+
+
+def _faint(mass: float) -> float:
     """On a scale from 0 to about 1 that tells 0.1% from 1%, as an N-best list needs."""
-    return np.log1p(masses * 200) / 5
+    return math.log1p(mass * 200) / 5

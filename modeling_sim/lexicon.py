@@ -11,7 +11,11 @@ _DEVIATION = 0.4  # of the numbers in a rare word's vector; a common word's is s
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.sqrt((vectors * vectors).sum(1, keepdims=True)), 1e-6)
+    return vectors / np.maximum(_lengths(vectors), 1e-6)
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt((vectors * vectors).sum(1, keepdims=True))
 
 
 class Lexicon:
@@ -40,7 +44,7 @@ class Lexicon:
 
     def weights(self, vectors: np.ndarray) -> np.ndarray:
         """[words, 1]: how much each word says, from 0 to 1."""
-        return np.minimum(np.linalg.norm(vectors, axis=1, keepdims=True) / self.full_length, 1)
+        return np.minimum(_lengths(vectors) / self.full_length, 1)
 
     def pad(self, sequences: list[list[bytes]]) -> np.ndarray:
         """[sequences, longest, size], padded with zeros."""

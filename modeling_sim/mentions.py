@@ -85,11 +85,10 @@ def propose_spans(passages: list[Passage], tags: np.ndarray) -> dict[tuple[int, 
     for passage in passages:
         if passage.side == ACT:
             continue
-        for start in (np.flatnonzero(tags[passage.first : passage.end, STARTS] > _LEAST_PROBABILITY)).tolist():
-            start += passage.first
-            rows = tags[start : min(start + MAX_SPAN_WORDS, passage.end)].tolist()
-            weakest, ends = rows[0][STARTS], []
-            for end, row in enumerate(rows, start + 1):
+        rows = tags[passage.first : passage.end].tolist()
+        for index in [index for index, row in enumerate(rows) if row[STARTS] > _LEAST_PROBABILITY]:
+            start, weakest, ends = passage.first + index, rows[index][STARTS], []
+            for end, row in enumerate(rows[index : index + MAX_SPAN_WORDS], start + 1):
                 weakest = min(weakest, row[WITHIN])
                 if weakest <= _LEAST_PROBABILITY:
                     break

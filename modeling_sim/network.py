@@ -12,11 +12,16 @@ from .scorer import Scorer
 
 
 class CandidateNetwork(nn.Module):
-    """A turn takes two calls, `encoder` and `step`, since the tagger's proposals become candidates in between."""
+    """A turn takes two calls, `encode` and `step`, since the tagger's proposals become candidates in between."""
 
     def __init__(self, config: SimConfig) -> None:
         super().__init__()
         self.encoder, self.scorer, self.update = TurnEncoder(config), Scorer(config), BeliefUpdate(config)
+
+    def encode(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        """The states, and the tags as probabilities."""
+        states, tag_logits = self.encoder.forward(words)
+        return states, tag_logits.sigmoid()
 
     def step(
         self,

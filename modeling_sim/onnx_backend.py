@@ -4,13 +4,14 @@ The graphs hold no weights, only their names. So a checkpoint stores its weights
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from .candidates import Candidates
 from .checkpoint_reading import GRAPH_FILES
-from .inputs import STEP_INPUTS, StepOutputs, ontology_arrays
+from .inputs import ONTOLOGY_INPUTS, STEP_INPUTS, StepOutputs, ontology_arrays
 
 ENCODER_INPUTS = ("words",)
 _ERRORS_ONLY = 3
@@ -19,21 +20,23 @@ _ERRORS_ONLY = 3
 class OnnxBackend:
     def __init__(self, graphs: Mapping[str, bytes], weights: Mapping[str, np.ndarray]) -> None:
         self._weights = {name: weight.copy() for name, weight in weights.items()}  # ONNX Runtime may point into them
-        self._ontology, self._encoder, self._step = (_Graph(graphs[name], self._weights) for name in GRAPH_FILES)
+        self._ontology, self._encoder, self._step = (
+            _Graph(graphs[name], inputs, self._weights)
+            for name, inputs in zip(GRAPH_FILES, (ONTOLOGY_INPUTS, ENCODER_INPUTS, STEP_INPUTS), strict=True)
+        )
 
     def encode_ontology(self, candidates: Candidates) -> Sequence[np.ndarray]:
-        arrays = ontology_arrays(candidates)
-        return self._ontology.run(list(arrays), list(arrays.values()))
+        return self._ontology.run(*ontology_arrays(candidates).values())
 
     def encode(self, words: np.ndarray) -> Sequence[np.ndarray]:
-        return self._encoder.run(ENCODER_INPUTS, (words,))
+        return self._encoder.run(words)
 
     def step(self, *arrays: np.ndarray) -> StepOutputs:
-        return StepOutputs(*self._step.run(STEP_INPUTS, arrays))
+        return StepOutputs(*self._step.run(*arrays))
 
 
 class _Graph:
-    def __init__(self, graph: bytes, weights: Mapping[str, np.ndarray]) -> None:
+    def __init__(self, graph: bytes, inputs: Sequence[str], weights: Mapping[str, np.ndarray]) -> None:
         runtime = _import_runtime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1  # a turn is too small to share out, and the host's threads stay its own
@@ -43,13 +46,13 @@ class _Graph:
         sizes = [weight.nbytes for weight in weights.values()]
         options.add_external_initializers_from_files_in_memory(list(weights), list(weights.values()), sizes)
         self._session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self._inputs = {entry.name for entry in self._session.get_inputs()}
+        read = {entry.name for entry in self._session.get_inputs()}
+        self._is_read = [name in read for name in inputs]  # the exporter leaves out any that the network does not read
+        self._inputs = list(compress(inputs, self._is_read))
         self._outputs = [entry.name for entry in self._session.get_outputs()]
 
-    def run(self, names: Sequence[str], arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-        # The exporter leaves out any input that the network does not read.
-        read = {name: array for name, array in zip(names, arrays, strict=True) if name in self._inputs}
-        return self._session.run(self._outputs, read)
+    def run(self, *arrays: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(self._outputs, dict(zip(self._inputs, compress(arrays, self._is_read), strict=True)))
 
 
 def _import_runtime() -> Any:

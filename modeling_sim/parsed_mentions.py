@@ -1,5 +1,6 @@
 """Turns what the parsers find, and what a caller's own extractor found, into mentions."""
 
+import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
@@ -20,9 +21,9 @@ class ParsedMentions:
             if slot.parsed:
                 self._rows.setdefault(slot.type or "", []).append(row)
 
-    def find(self, passage: Passage, now: datetime | None, misfits: list[Misfit]) -> Iterator[tuple[str, Mention]]:
+    def find(self, passage: Passage, places: list[re.Match[str]], now: datetime | None, misfits: list[Misfit]) -> Iterator[tuple[str, Mention]]:
         """Each with its type. A user's number that is out of a slot's range is added to `misfits`."""
-        for parsed in find_values(passage.text, self._rows, now or datetime.now()) if self._rows else ():
+        for parsed in find_values(passage.text, self._rows, now or datetime.now(), places) if self._rows else ():
             start, end = passage.positions(parsed.start, parsed.end)
             value, rows = parsed.values[0], self._rows[parsed.type]
             fitting = [row for row in rows if self._slots[row].unlisted(value)]

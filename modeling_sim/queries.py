@@ -73,11 +73,13 @@ class Queries:
         vectors = lexicon.stack(lexicon.look_up(word)[0] for word in words)
         weights = np.sqrt(lexicon.weights(vectors))
         weights[: sum(map(len, names))] = 1  # but "to" may be all of a name
-        self._words = unit_rows(vectors) * weights
+        word_vectors = unit_rows(vectors) * weights
         self._phrase_starts = np.cumsum([0, *sizes[:-1]])
-        self._values = lexicon.phrase_vectors([plain_words(" ".join(query.values)) for query in self.all])
-        name_vectors, description_vectors = np.split(unit_rows(np.add.reduceat(self._words, self._phrase_starts)), 2)
-        self.vectors = np.concatenate([name_vectors, description_vectors, self._values], 1)
+        value_vectors = lexicon.phrase_vectors([plain_words(" ".join(query.values)) for query in self.all])
+        name_vectors, description_vectors = np.split(unit_rows(np.add.reduceat(word_vectors, self._phrase_starts)), 2)
+        self.vectors = np.concatenate([name_vectors, description_vectors, value_vectors], 1)
+        # `relate` works in double precision.
+        self._words, self._values = word_vectors.T.astype(np.float64), value_vectors.T.astype(np.float64)
         self._meanings = unit_rows(name_vectors + description_vectors).T.copy()
         self._shapes: dict[str, set[int]] = {}
         for row, slot in enumerate(ontology.slots.values()):
@@ -102,11 +104,11 @@ class Queries:
     def relate(self, words: list[str], directions: np.ndarray) -> np.ndarray:
         """[words, queries, RELATIONS], as far as a word alone tells. `directions` are their vectors, of unit length."""
         relations = np.zeros((len(directions), len(self), RELATIONS), np.float32)
-        nearest = np.maximum.reduceat(directions @ self._words.T, self._phrase_starts, 1)
+        nearest = np.maximum.reduceat(directions @ self._words, self._phrase_starts, 1)
         name, description = nearest[:, : len(self)], nearest[:, len(self) :]
         either = np.maximum(name, description)
         relations[:, :, LIKE_NAME], relations[:, :, LIKE_DESCRIPTION] = name, description
-        relations[:, :, LIKE_VALUES] = directions @ self._values.T
+        relations[:, :, LIKE_VALUES] = directions @ self._values
         relations[:, :, LIKE_THIS_RATHER_THAN_OTHERS] = either - (either @ self._group_means)[:, self._groups]
         for index, word in enumerate(words if self._shapes else ()):
             if rows := self._shapes.get(shape(word)):

@@ -53,7 +53,7 @@ class Session:
 
         `candidates` are values that an extractor of your own found, each with its `slot`, `value` and `text`.
         """
-        turn = read_inputs(user, system, system_acts, asr, candidates)._replace(now=read_now(self.now))
+        turn = read_inputs(user, system, system_acts, asr, candidates, self.now)
         with self._lock:
             self._memory, result = self._tracker.advance(self._memory, self._state, turn, evidence)
             self._state = {slot: list(v) if isinstance(v, list) else v for slot, v in result["state"].items()}
@@ -109,9 +109,10 @@ class Session:
         slot = self.ontology.find_slot(name) or ""
         multiple = self.ontology.slots[slot].multiple if slot else False
         held, _ = decode(dict(entries), multiple)
-        if lost := [value for value in held if not self.ontology.find_value(slot, value)]:
+        spellings = {value: self.ontology.find_value(slot, value) for value, _ in entries if value}
+        if lost := [value for value in held if not spellings[value]]:
             self.dropped[name] = lost if multiple else lost[0]
             if not multiple:
                 return {}
-        spelt = [(value and self.ontology.find_value(slot, value), value, p) for value, p in entries]
-        return {slot: {now: p for now, before, p in spelt if now or before is None}} if slot else {}
+        kept = {value and spellings[value]: p for value, p in entries if value is None or spellings.get(value)}
+        return {slot: kept} if slot else {}

@@ -25,7 +25,8 @@ def decode(belief: Mapping[str | None, float], multiple: bool) -> tuple[list[str
     else:
         # Values can tie, and rounding errors must not choose between them.
         least = _TIE * max(belief.values(), default=0)
-        best = min((value for value, probability in belief.items() if probability >= least), key=str, default=None)
+        tied = [value for value, probability in belief.items() if probability >= least]
+        best = tied[0] if len(tied) == 1 else min(tied, key=str, default=None)
         probability = belief.get(best, 0.0)
     return [best] if best else [], probability
 

@@ -29,7 +29,10 @@ _LETTER = r"[^\W_\u3040-\u30ff\u3400-\u9fff]"  # scripts written without blanks 
 _LETTERS = rf"{_LETTER}{{1,64}}+(?:['’\u0300-\u036f{_INVISIBLE}]{_LETTER}{{0,20}}+){{0,8}}+"
 # A hyphen is a blank, except in "-5" and "B-".
 _SIGN = r"(?<![\w-])(?<!\d )-(?=\d)|(?:(?<=\b[A-Za-z])|(?<=\b[A-Za-z]{2}))-(?![\w-])"
-WORD = re.compile(rf"{_SPELT_NUMBER}|{_GROUPED_NUMBER}|{_CLOCK_OR_DECIMAL}|{_LETTERS}|[^\s_{_INVISIBLE}-]|{_SIGN}")
+# The lookahead spares a blank the rest of the pattern.
+WORD = re.compile(
+    rf"(?! )(?:{_SPELT_NUMBER}|{_GROUPED_NUMBER}|{_CLOCK_OR_DECIMAL}|{_LETTERS}|[^\s_{_INVISIBLE}-]|{_SIGN})"
+)
 
 _UNSEEN = re.compile(f"[{_INVISIBLE}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")

@@ -1,12 +1,14 @@
 """Proposes the numbers, dates, times and contact details of an English text. The model decides what they fill."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from .contacts import find_emails, find_phones
 from .dates import DATES, find_numeric_dates
 from .quantities import QUANTITIES
+from .text import WORD
 from .times import TIMES, find_iso_times
 from .value_grammar import Reading, take
 from .value_words import TAKEN, Words
@@ -24,9 +26,12 @@ class Parsed(NamedTuple):
     sure: bool  # False where the words are often something else, as a bare "4" is seldom a time
 
 
-def find_values(text: str, types: Collection[str], now: datetime) -> list[Parsed]:
-    """The proposals of these types, in the text's order. Unsure ones may overlap others."""
-    words = Words(text)
+def find_values(text: str, types: Collection[str], now: datetime, places: Sequence[re.Match[str]] = ()) -> list[Parsed]:
+    """The proposals of these types, in the text's order. Unsure ones may overlap others.
+
+    `places` are the matches of text.WORD, if the caller has them.
+    """
+    words = Words(text, places or WORD.finditer(text))
     free = bytearray(words.symbols)
     found: list[Parsed] = []
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
-from .text import WORD, matching_form, plain_form
+from .text import matching_form, plain_form
 
 
 def _numbered(groups: str, start: int) -> dict[str, int]:
@@ -131,12 +131,12 @@ def _pieces(word: str) -> list[str]:
 class Words:
     """A text's words in lower case and usual spelling, each with its symbol and its place."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, places: Iterable[re.Match[str]]) -> None:
         self.text = text
         self.places: list[re.Match[str]] = []
         self.forms: list[str] = []
         symbols = bytearray()
-        for place in WORD.finditer(text):
+        for place in places:
             word = place[0].lower()
             word = _USUAL_SPELLING.get(word, word)
             known = _symbols.get(word, OTHER)

@@ -87,7 +87,8 @@ class WordReader:
         return known
 
     def _read_words(self, texts: list[str]) -> Iterator[tuple[str, Word]]:
-        entries = [self._lexicon.look_up(plain_form(text)) for text in texts]
+        plain_forms = list(map(plain_form, texts))
+        entries = list(map(self._lexicon.look_up, plain_forms))
         vectors = self._lexicon.stack(vector for vector, _ in entries)
         flags = np.zeros((len(texts), WORD_FLAGS), np.float32)
         flags[:, CAPITALIZED : IS_RARE + 1] = [
@@ -98,16 +99,16 @@ class WordReader:
         # In single precision, a word's cosines would depend in their last digit on which words were new with it,
         # and a resumed run would drift from an unbroken one.
         directions = unit_rows(vectors.astype(np.float64))
-        relations = self._queries.relate(list(map(plain_form, texts)), directions)
-        of_open_slots = relations[:, self._open_slots].max(1, initial=0)
-        flags[:, [LIKE_OPEN_VALUE, SHAPED_AS_OPEN_VALUE]] = of_open_slots[:, [LIKE_VALUES, SHAPED_AS_EXAMPLE]]
+        relations = self._queries.relate(plain_forms, directions)
+        if self._open_slots:
+            best = relations.take(self._open_slots, 1).max(1, initial=0)
+            flags[:, LIKE_OPEN_VALUE], flags[:, SHAPED_AS_OPEN_VALUE] = best[:, LIKE_VALUES], best[:, SHAPED_AS_EXAMPLE]
         flags[:, WANTS_COMMON_WORDS:] = self._wants
         inputs = np.concatenate([self._lexicon.full_length * directions, flags], 1, dtype=np.float32)
         cosines = directions.astype(np.float32) @ self._compared_vectors.T
-        is_word = [[text[0].isalpha()] for text in texts]
-        meanings = (directions * self._lexicon.weights(vectors) * is_word).astype(np.float32)
+        meanings = (directions * self._lexicon.weights(vectors)).astype(np.float32)
         alike: list[list[tuple[float, int]]] = [[] for _ in texts]
-        for row, column in zip(*np.nonzero(cosines > _ALIKE_COSINE), strict=True):
+        for row, column in zip(*(cosines > _ALIKE_COSINE).nonzero(), strict=True):
             if len(texts[row]) >= _SHORTEST_ALIKE:
                 alike[row].append((float(directions[row] @ self._compared_vectors[column]), column))
 
@@ -117,7 +118,8 @@ class WordReader:
             as_value = self.values.read(form, means if in_dictionary else None)
             as_name = self.names.read(form, means if in_dictionary else None)
             similar = tuple((candidate, cosine) for cosine, column in nearest for candidate in self._compared[column])
-            arrays = inputs[row].tobytes(), relations[row].tobytes(), meanings[row].tobytes()
+            meaning = meanings[row].tobytes() if text[0].isalpha() else self._lexicon.blank
+            arrays = inputs[row].tobytes(), relations[row].tobytes(), meaning
             yield text, Word(*arrays, form, as_value, as_name, similar)
 
     def _means(self, word: str, direction: np.ndarray, other: str) -> bool:
