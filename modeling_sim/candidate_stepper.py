@@ -1,7 +1,8 @@
 """Takes dialogues through one turn with the `tuned` recipe: encode, propose, score, update, forget."""
 
-from binascii import a2b_base64, b2a_base64
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +19,6 @@ from .text import label_key
 _SAVED_NUMBER = np.dtype("<f4")
 _LEAST_ROLE = 0.1
 
-Goal = tuple[str, str | None]  # a slot and a value
-
 
 class Detail(NamedTuple):
     situation: Situation
@@ -34,7 +33,8 @@ class CandidateStepper:
         self._featurizer, self._ontology = candidates.featurizer, candidates.ontology
         self._encoded = backend.encode_ontology(candidates)
         self._queries = self._featurizer.queries
-        self._query_keys = [f"{'task' if 'task' in q.kinds else 'slot'} {q.name}" for q in self._queries.all]
+        keys = (f"{'task' if 'task' in query.kinds else 'slot'} {query.name}" for query in self._queries.all)
+        self._query_rows = {key: row for row, key in enumerate(keys)}
         self._requestable = list(zip(self._ontology.requestable, self._queries.request_rows, strict=True))
         self.start = candidates.start
 
@@ -107,7 +107,8 @@ class CandidateStepper:
         """Other slots can then take the values too, and those replaced are forgotten unless they hold them."""
         held = self._candidates.held(memory)
         replaced = held.pop(slot).difference(*held.values())
-        memory, _ = self._knowing(memory, [(s, v) for s in held for v in values if label_key(v) not in held[s]])
+        spelt = ((s, self._ontology.find_value(s, v)) for s in held for v in values if label_key(v) not in held[s])
+        memory, _ = self._knowing(memory, [(other, value) for other, value in spelt if value])
         rows = enumerate(memory.mentioned, len(self._candidates.standing))
         memory.traces[[row for row, (_, key) in rows if key in replaced]] = 0
         wanted = {self._candidate(slot, value) for value in values}
@@ -117,60 +118,61 @@ class CandidateStepper:
         return self.with_belief(memory, {slot: dict.fromkeys(values, 1.0) or {None: 1.0}})
 
     def with_belief(self, memory: Memory, belief: Belief) -> Memory:
-        goals = {(slot, value): probability for slot, own in belief.items() for value, probability in own.items()}
-        memory, rows = self._knowing(memory, goals)
+        memory, rows = self._knowing(memory, [(slot, value) for slot, values in belief.items() for value in values])
         replaced = {self._featurizer.slot_rows[slot] for slot in belief}
-        column = memory.traces[:, BELIEF]
-        column *= [candidate.slot not in replaced for candidate, _ in self._candidates.items(memory)]
-        for goal, probability in goals.items():
-            column[rows[goal]] = probability
+        memory.traces[:, BELIEF] *= [slot not in replaced for (slot, _), _ in self._candidates.items(memory)]
+        memory.traces[rows, BELIEF] = [probability for values in belief.values() for probability in values.values()]
         return self._candidates.forget(memory)
 
     def save(self, memory: Memory) -> dict[str, Any]:
-        traces = memory.traces[:, BELIEF + 1 :]
-        candidates = zip(self._candidates.items(memory), traces.any(1).tolist(), _packed(traces), strict=True)
-        remembered = [
-            [self._featurizer.slots[candidate.slot], value, own]
-            for (candidate, value), has_traces, own in candidates
-            if value and (has_traces or candidate in memory.mentioned)
-        ]
-        topics = dict(zip(self._query_keys, _packed(memory.topics), strict=True))
-        return {"remembered": remembered, "weights": self._weights_id, "topics": topics}
+        traces, slots = memory.traces[:, BELIEF + 1 :], self._featurizer.slots
+        is_kept = traces.any(1)
+        is_kept[len(self._candidates.standing) :] = True
+        kept = compress(self._candidates.items(memory), is_kept.tolist())
+        return {
+            "remembered": [(slots[candidate.slot], value) for candidate, value in kept],
+            "traces": _packed(traces[is_kept]),
+            "weights": self._weights_id,
+            "queries": list(self._query_rows),
+            "topics": _packed(memory.topics),
+        }
 
     def restore(self, saved: Mapping[str, Any]) -> Memory:
-        entries = saved.get("remembered", ())
-        slots = {name: self._ontology.find_slot(name) for name in {name for name, _, _ in entries}}
-        remembered = {(slot, text): traces for name, text, traces in entries if text and (slot := slots[name])}
-        memory, rows = self._knowing(self.start, remembered)
-        traces = _unpacked([remembered[goal] for goal in rows], TRACES - 1)
-        if not 0 <= traces.min(initial=0) <= traces.max(initial=0) <= len(entries):
-            raise ValueError("what it remembers of its values are not probabilities")
-        memory.traces[list(rows.values()), BELIEF + 1 :] = traces
-        return memory._replace(topics=self._restore_topics(saved))
+        """A session of version 1 has nothing to restore but its belief."""
+        memory = self._restore_traces(saved) if saved.get("remembered") else self.start
+        return memory._replace(topics=self._restore_topics(saved)) if "topics" in saved else memory
+
+    def _restore_traces(self, saved: Mapping[str, Any]) -> Memory:
+        remembered = saved["remembered"]
+        traces = _unpacked(saved["traces"], len(remembered))
+        if traces.shape[1] != TRACES - 1 or not 0 <= traces.min() <= traces.max() <= len(remembered):
+            raise ValueError(f"what it remembers of each value is not {TRACES - 1} probabilities")
+        slots = {name: self._ontology.find_slot(name) or "" for name in {name for name, _ in remembered}}
+        goals = [(slots[name], self._ontology.find_value(slots[name], text)) for name, text in remembered]
+        is_possible = [value is not None for _, value in goals]
+        memory, rows = self._knowing(self.start, compress(goals, is_possible))
+        memory.traces[rows, BELIEF + 1 :] = traces[is_possible]
+        return memory
 
     def _restore_topics(self, saved: Mapping[str, Any]) -> np.ndarray:
-        topics, known = self.start.topics.copy(), saved.get("topics", ())
-        packed = {row: known[key] for row, key in enumerate(self._query_keys) if key in known}
-        if saved.get("weights") == self._weights_id:
-            topics[list(packed)] = _unpacked(packed.values(), topics.shape[1])
-        else:  # other weights can use a task's probability, which comes last, but not the recurrent state
-            topics[list(packed), -1] = [_unpacked([text], -1)[0, -1] for text in packed.values()]
-        if not np.abs(topics).max() <= 1.001:
+        topics, earlier = self.start.topics.copy(), _unpacked(saved["topics"], len(saved["queries"]))
+        if not np.abs(earlier).max() <= 1.001:
             raise ValueError("its topics are not numbers from -1 to 1")
+        # Other weights can use a task's probability, which comes last, but not the recurrent state.
+        usable = slice(None) if saved.get("weights") == self._weights_id else slice(-1, None)
+        known = {self._query_rows[key]: row for row, key in enumerate(saved["queries"]) if key in self._query_rows}
+        topics[list(known), usable] = earlier[list(known.values()), usable]
         return topics
 
-    def _knowing(self, memory: Memory, goals: Iterable[Goal]) -> tuple[Memory, dict[Goal, int]]:
-        """A copy that has a candidate for each of these values, where its slot can hold it; and their rows."""
-        mentioned, found = dict(memory.mentioned), {}
+    def _knowing(self, memory: Memory, goals: Iterable[tuple[str, str | None]]) -> tuple[Memory, list[int]]:
+        """A copy that has a candidate for each slot and value, in the ontology's spelling; and the row of each."""
+        mentioned, wanted = dict(memory.mentioned), []
         for slot, value in goals:
-            spelling = self._ontology.find_value(slot, value) if value else UNSET
-            if spelling is not None:
-                found[slot, value] = candidate = self._candidate(slot, spelling)
-                if candidate not in self._candidates.standing:
-                    mentioned[candidate] = spelling
+            wanted.append(candidate := self._candidate(slot, value))
+            if value and candidate not in self._candidates.standing:
+                mentioned[candidate] = value
         memory = self._candidates.extended(memory, mentioned)
-        rows = self._candidates.rows_of(memory)
-        return memory, {goal: rows[candidate] for goal, candidate in found.items()}
+        return memory, list(map(self._candidates.rows_of(memory).__getitem__, wanted))
 
     def _candidate(self, slot: str, value: str | None) -> Candidate:
         return Candidate(self._featurizer.slot_rows[slot], label_key(value) if value else UNSET)
@@ -208,15 +210,13 @@ class CandidateStepper:
         return list(self._ontology.tasks)[probabilities.index(best)] if best > 1 - sum(probabilities) else None
 
 
-def _packed(rows: np.ndarray) -> list[str]:
-    """Each row in Base64, which is exact, and several times as quick to write and read as decimals."""
-    content, size = rows.astype(_SAVED_NUMBER).tobytes(), rows.shape[1] * _SAVED_NUMBER.itemsize
-    return [b2a_base64(content[at : at + size], newline=False).decode() for at in range(0, len(content), size)]
+def _packed(numbers: np.ndarray) -> str:
+    """In Base64, which is exact, and many times as quick to write and read as decimals."""
+    return b64encode(numbers.astype(_SAVED_NUMBER).tobytes()).decode()
 
 
-def _unpacked(rows: Collection[str], width: int) -> np.ndarray:
-    """[rows, width]"""
+def _unpacked(text: str, rows: int) -> np.ndarray:
     try:
-        return np.frombuffer(b"".join(map(a2b_base64, rows)), _SAVED_NUMBER).reshape(len(rows), width)
+        return np.frombuffer(b64decode(text, validate=True), _SAVED_NUMBER).reshape(rows, -1)
     except ValueError:
-        raise ValueError("its numbers are not as Session.save() gave them") from None
+        raise ValueError("its numbers are not those that Session.save() gave") from None

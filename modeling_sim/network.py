@@ -39,7 +39,13 @@ class CandidateNetwork(nn.Module):
             *(candidates.candidate_query, candidates.candidate_twin, candidates.candidate_adds, traces, topics),
         )
         return StepOutputs(
-            updated.traces, updated.topics, scores.requests, updated.unclear, updated.odds, scores.roles, scores.attention
+            updated.traces,
+            updated.topics,
+            scores.requests,
+            updated.unclear,
+            updated.odds,
+            scores.roles,
+            scores.attention,
         )
 
     def step_flat(self, *tensors: Tensor) -> StepOutputs:

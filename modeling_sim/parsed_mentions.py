@@ -8,7 +8,7 @@ from .dialogue import Proposal
 from .mentions import PARSED, USER, Candidate, Mention, Misfit, Passage
 from .ontology import Ontology
 from .text import label_key
-from .typed_values import find_values
+from .typed_values import compile_grammars, find_values
 
 _UNSURE = 0.4  # the strength of words that are often something else, as "4" is as a time
 
@@ -20,8 +20,12 @@ class ParsedMentions:
         for row, slot in enumerate(self._slots):
             if slot.parsed:
                 self._rows.setdefault(slot.type or "", []).append(row)
+        if self._rows:
+            compile_grammars()
 
-    def find(self, passage: Passage, places: list[re.Match[str]], now: datetime | None, misfits: list[Misfit]) -> Iterator[tuple[str, Mention]]:
+    def find(
+        self, passage: Passage, places: list[re.Match[str]], now: datetime | None, misfits: list[Misfit]
+    ) -> Iterator[tuple[str, Mention]]:
         """Each with its type. A user's number that is out of a slot's range is added to `misfits`."""
         for parsed in find_values(passage.text, self._rows, now or datetime.now(), places) if self._rows else ():
             start, end = passage.positions(parsed.start, parsed.end)

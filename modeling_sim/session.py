@@ -107,12 +107,13 @@ class Session:
     def _still_possible(self, name: str, entries: list[tuple[str | None, float]]) -> Belief:
         """The ontology may have changed since the session was saved, and lost the slot or some of its values."""
         slot = self.ontology.find_slot(name) or ""
-        multiple = self.ontology.slots[slot].multiple if slot else False
-        held, _ = decode(dict(entries), multiple)
         spellings = {value: self.ontology.find_value(slot, value) for value, _ in entries if value}
-        if lost := [value for value in held if not spellings[value]]:
-            self.dropped[name] = lost if multiple else lost[0]
-            if not multiple:
-                return {}
+        if not all(spellings.values()):
+            multiple = self.ontology.slots[slot].multiple if slot else False
+            held, _ = decode(dict(entries), multiple)
+            if lost := [value for value in held if not spellings[value]]:
+                self.dropped[name] = lost if multiple else lost[0]
+                if not multiple:
+                    return {}
         kept = {value and spellings[value]: p for value, p in entries if value is None or spellings.get(value)}
         return {slot: kept} if slot else {}

@@ -62,7 +62,7 @@ class Stepper(Protocol):
         """As if the user had clearly said so."""
 
     def with_belief(self, memory: Any, belief: Belief) -> Any:
-        """Replaces the belief in the slots that are given."""
+        """Replaces the belief in the slots that are given. Its values are spelt as the ontology spells them."""
 
     def save(self, memory: Any) -> dict[str, Any]:
         """What a saved session needs beside the belief."""

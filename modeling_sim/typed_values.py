@@ -26,6 +26,12 @@ class Parsed(NamedTuple):
     sure: bool  # False where the words are often something else, as a bare "4" is seldom a time
 
 
+def compile_grammars() -> None:
+    """Takes some milliseconds, once, which would otherwise slow the first turns to need each rule."""
+    for grammar in (DATES, TIMES, QUANTITIES):
+        grammar.compile()
+
+
 def find_values(text: str, types: Collection[str], now: datetime, places: Sequence[re.Match[str]] = ()) -> list[Parsed]:
     """The proposals of these types, in the text's order. Unsure ones may overlap others.
 

@@ -124,6 +124,10 @@ class Grammar:
 
         return register
 
+    def compile(self) -> list[re.Pattern[bytes]]:
+        """The rules' patterns, which are otherwise compiled one by one, as texts need them."""
+        return [rule.pattern for rule in self._rules]
+
     @cached_property
     def _other_symbols(self) -> bytes:
         return bytes(byte for byte in range(256) if byte not in self._rules_by_key)
