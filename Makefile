@@ -4,9 +4,9 @@ BIN := .venv/bin
 .PHONY: demo test
 
 demo: .venv/installed
-	$(BIN)/sim-dst train --epochs 12 --output-dir runs/demo --overwrite
+	$(BIN)/sim-dst track base docs/examples/conversation.jsonl --ontology docs/examples/trip.json --pretty
+	$(BIN)/sim-dst train --epochs 3 --output-dir runs/demo --overwrite
 	$(BIN)/sim-dst evaluate runs/demo
-	$(BIN)/sim-dst track runs/demo docs/examples/conversation.jsonl --pretty
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .
