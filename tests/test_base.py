@@ -146,3 +146,4 @@ def test_english_training_starts_from_it(small_data, tmp_path):
     cli("train", "--dataset", small_data, *small, "--output-dir", tmp_path)
     summary = json.loads((tmp_path / "training.json").read_text())
     assert summary["from_ready"] and summary["validation"]["joint_goal"] > 0.6
+    assert {"sgd", "multiwoz"} < set(json.loads((tmp_path / "config.json").read_text())["trained_on"])

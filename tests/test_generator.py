@@ -129,3 +129,10 @@ def test_training_on_phrases_teaches_their_wording(base, tmp_path):
     assert base(turn, ontology=SHOP)[0]["state"] != {"finish": "beta"}
     modeling_sim.train(ontology=SHOP, phrases=PHRASES, output_dir=tmp_path, epochs=2, settings={"bank": 0})
     assert modeling_sim.load(tmp_path)(turn)[0]["state"] == {"finish": "beta"}
+
+
+def test_a_task_without_slots_and_an_exclusive_bound():
+    amount = {"type": "object", "properties": {"amount": {"type": "number", "minimum": 0, "exclusiveMaximum": 1}}}
+    tools = [{"name": "tip", "input_schema": amount}, {"name": "talk_to_human", "input_schema": {"type": "object"}}]
+    turns = [turn for dialogue in generate_dialogues(Ontology(tools), 200) for turn in dialogue.turns]
+    assert {turn.task for turn in turns} == {"", "tip", "talk_to_human"}

@@ -10,8 +10,9 @@ import modeling_sim
 from modeling_sim import SimModel, SimPipeline
 from modeling_sim.candidates import MAX_REMEMBERED_VALUES
 from modeling_sim.dialogue import Dialogue, Turn
+from modeling_sim.training.derived_ontology import derive_ontology
 from modeling_sim.training.generator import generate
-from modeling_sim.training.labels import derive_ontology, with_tasks
+from modeling_sim.training.labels import with_tasks
 
 CITIES = ["London", "Leeds", "York", "Bristol"]
 TRIP = {
@@ -141,3 +142,17 @@ def test_corpora_mix_and_a_dialogue_may_have_its_own_ontology(quick, trips, tmp_
 def test_the_paper_recipe_refuses_open_slots(paper_checkpoint):
     with pytest.raises(ValueError, match="listed values only, and 'from' is open"):
         SimPipeline(SimModel.from_pretrained(paper_checkpoint), ontology=TRIP)
+
+
+def test_a_derived_ontology_has_refused_values_and_no_customers_details():
+    state = {"topping": "ham", "your name": "Ada Okoro", "mail": "ada@example.com", "mobile": "07700 900123"}
+    derived = derive_ontology([Dialogue("", [Turn(state=state, refused={"topping": "onions"})])])
+    types = {"your name": "text", "mail": "email", "mobile": "phone"}
+    assert derived.to_dict()["informable"] == {
+        "topping": ["ham", "onions"],
+        **{s: {"type": t} for s, t in types.items()},
+    }
+    beside_new = derive_ontology(
+        [Dialogue("", [Turn(state={"from": "Ely", "seat": "aisle"})])], modeling_sim.Ontology(TRIP)
+    )
+    assert beside_new.to_dict()["informable"] == {"from": TRIP["informable"]["from"], "seat": ["aisle"]}

@@ -13,7 +13,8 @@ from ..dialogue import Dialogue
 from ..ontology import Ontology
 from ..text import DONTCARE, split_values
 from ..training.corpus import load_corpus
-from ..training.labels import as_record, conform, default_ontology
+from ..training.derived_ontology import default_ontology
+from ..training.labels import as_record, conform
 from ..training.notes import note
 from ..training.options import DataOptions
 from .loading import options_of

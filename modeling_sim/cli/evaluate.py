@@ -50,6 +50,7 @@ def run(args: Namespace) -> None:
         **outcomes.scores(),
         **{"dataset": corpus.name, "split": split, "input": heard, "synthetic": corpus.synthetic},
         **{"slots": outcomes.slots, "vectors": config.vectors_name},
+        "trained_on": getattr(config, "trained_on", None) or [],  # releases before 0.3.0 did not record it
     }
     if all(dialogue.ontology and dialogue.turns[0].scored_tasks for dialogue in dialogues):
         scores["official_joint_goal"] = official_scores(dialogues, results, (corpus.ontology or ontology).tasks)
@@ -79,10 +80,11 @@ def _choose_input(asked: str | None, dialogues: list[Dialogue], config: Any) -> 
 
 
 def _heading(scores: dict[str, Any]) -> str:
+    seen = "; the model has seen this corpus's training split" if scores["dataset"] in scores["trained_on"] else ""
     return (
         f"{scores['dataset']}, {scores['split']}{' (synthetic)' * scores['synthetic']}: "
         f"{scores['dialogues']:,} dialogues, {scores['turns']:,} turns; input: {INPUTS[scores['input']]}; "
-        f"vectors: {scores['vectors']}"
+        f"vectors: {scores['vectors']}{seen}"
     )
 
 

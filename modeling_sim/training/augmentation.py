@@ -47,7 +47,7 @@ def swap_values(
 
     An open slot takes one of its `labels`, or one of `words`.
     """
-    if any(turn.spans or turn.also or turn.refused for turn in turns):
+    if any(turn.spans or turn.also or turn.refused or turn.proposals for turn in turns):
         return turns
     ontology = featurizer.ontology
     goals = dict.fromkeys(goal for turn in turns for goal in (turn.state or {}).items())
@@ -102,7 +102,7 @@ class Splicer:
         slots = featurizer.ontology.slots.values()
         for turns in () if featurizer.ontology.tasks or any(slot.multiple for slot in slots) else dialogues:
             for (before, state), turn in zip(pairwise([{}, *(t.state or {} for t in turns)]), turns, strict=True):
-                if turn.user:
+                if turn.user and not turn.proposals:
                     unlisted = [goal for goal in state.items() if not featurizer.ontology.informable.get(goal[0])]
                     said = dict(
                         goal for *_, goal in find_goals(turn.user, featurizer, unlisted) if goal in state.items()
@@ -147,7 +147,7 @@ def restate_goals(turns: list[Turn], words: list[str], rng: random.Random) -> li
 
 def simulate_asr(turn: Turn, featurizer: Any, rng: random.Random) -> Turn:
     """An N-best list in which each hypothesis is the true one as often as its score says."""
-    if not turn.user or turn.spans or turn.unclear:
+    if not turn.user or turn.spans or turn.unclear or turn.proposals:
         return turn
     mentions = find_goals(turn.user, featurizer)
     scores = [rng.random() ** 3 for _ in range(rng.randint(2, 4))]

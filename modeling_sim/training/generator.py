@@ -42,7 +42,7 @@ class Writer(UserMoves):
 
     def dialogue(self, tracked: Ontology) -> list[Turn]:
         self.begin(tracked)
-        tasks = [task for task in self.ontology.tasks if self._slots_of(task)]
+        tasks = list(self.ontology.tasks)
         chosen: list[Any] = self.rng.sample(tasks, min(len(tasks), self.pick([1, 1, 2]))) or [None]
         for task in chosen:
             self._episode(task, last=task == chosen[-1])
@@ -54,7 +54,7 @@ class Writer(UserMoves):
 
     def _episode(self, task: str | None, last: bool) -> None:
         self.task, self.slots = task, self._slots_of(task)
-        if not self.slots:
+        if not self.slots and not task:
             raise ValueError("dialogues cannot be generated for an ontology with no values")
         self._dropped: list[Goal] = []  # the values that the user has since replaced
         self._just_given: list[Goal] = []
@@ -67,6 +67,8 @@ class Writer(UserMoves):
         )
         if self.chance(0.05):  # a correction must outlast a system that goes on as before
             plan = [self.revise, *[self.offer] * 3]
+        if not self.slots:  # a task such as asking for a person
+            plan, last = [], False
         greets = [self.greeting] * (not self.ledger.turns and self.chance(0.08))
         for exchange in [*greets, self.opening, *plan, *[self.closing] * (last and self.chance(0.35))]:
             self.turn.user = self.polish(self.late_answer() if self._waiting else exchange())

@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cache
@@ -11,12 +10,10 @@ from typing import Any
 
 from ..dialogue import Dialogue, Turn, describe, read_label, read_list, read_now, read_turn, refuse_misspelt_keys
 from ..ontology import Ontology
-from ..slot import Slot
-from ..text import DONTCARE, join_values, label_key, split_values
+from ..text import join_values, split_values
 from ..typed_values import find_values, is_relative
 
 INPUTS = {"transcript": "transcripts", "top": "top ASR hypothesis", "nbest": "ASR N-best list"}
-_FEWEST_FOR_TEXT = 5  # dialogues that set a slot; fewer cannot show whether its values recur
 
 
 def read_labelled(records: Iterable[tuple[str, Any]]) -> list[Dialogue]:
@@ -91,60 +88,6 @@ def all_turns(dialogues: list[Dialogue]) -> list[Turn]:
     return [turn for dialogue in dialogues for turn in dialogue.turns]
 
 
-def default_ontology(dialogues: list[Dialogue], base: Ontology | None = None, lists_only: bool = False) -> Ontology:
-    """That of the dialogues that have none of their own or, if all have, the first one's."""
-    plain = [dialogue for dialogue in dialogues if not dialogue.ontology]
-    return derive_ontology(plain, base, lists_only) if plain else dialogues[0].ontology
-
-
-def derive_ontology(dialogues: list[Dialogue], base: Ontology | None = None, lists_only: bool = False) -> Ontology:
-    """The labels of the dialogues. If `base` has all their slots, it is extended instead.
-
-    A slot whose labels mostly occur in one dialogue each, as names do, becomes `text`, and its labels stay out.
-    """
-    turns = all_turns(dialogues)
-    labels: dict[str, list[str]] = {}
-    spellings = {label_key(slot): slot for slot in base.slots} if base else {}
-    for dialogue in dialogues:
-        goals: dict[tuple[str, str], tuple[str, str]] = {}
-        for slot, value in (goal for turn in dialogue.turns for goal in single_goals(turn.state)):
-            goals.setdefault((label_key(slot), label_key(value)), (slot, value))
-        for slot, value in goals.values():
-            labels.setdefault(spellings.setdefault(label_key(slot), slot), []).append(value)
-    if not labels:
-        raise ValueError(f"{turns[0].place}: no turn here or below has a goal in its 'state'")
-    several = {label_key(s) for turn in turns for s, value in (turn.state or {}).items() if split_values(value)[1:]}
-    content: dict[str, Any] = {"informable": {}, "requestable": []}
-    if base and labels.keys() <= base.slots.keys():
-        content = base.to_dict()
-    for slot, values in labels.items():
-        known = content["informable"].get(slot)
-        if known is None:
-            content["informable"][slot] = _derive_slot(values, label_key(slot) in several, lists_only)
-        elif base and not base.slots[slot].open and not base.slots[slot].type:
-            (known["values"] if isinstance(known, dict) else known).extend(dict.fromkeys(values))
-    content["requestable"] = [*content["requestable"], *dict.fromkeys(r for turn in turns for r in turn.requests)]
-    tasks = [task for dialogue in dialogues for task in dict.fromkeys(turn.task for turn in dialogue.turns) if task]
-    if not _mostly_unique(tasks):  # else the field holds something of the user's own, such as a ticket's number
-        content["tasks"] = dict.fromkeys(tasks, "") | content.get("tasks", {})
-    return Ontology(content)
-
-
-def _derive_slot(values: list[str], multiple: bool, lists_only: bool) -> Any:
-    slot = Slot("", list(dict.fromkeys(values)), multiple=multiple)
-    given = [value for value in slot.values if label_key(value) != DONTCARE]
-    if not lists_only and given and all(map(Slot("", type="date").unlisted, given)):
-        slot.type = "date"  # a list of dates would be out of date at once
-    elif not lists_only and _mostly_unique(values):
-        slot.type = "time" if all(map(Slot("", type="time").unlisted, given)) else "text"
-    return slot.definition()
-
-
-def _mostly_unique(values: list[str]) -> bool:
-    counts = Counter(key for key in map(label_key, values) if key != DONTCARE)
-    return counts.total() >= _FEWEST_FOR_TEXT and sum(count == 1 for count in counts.values()) > counts.total() / 2
-
-
 def conform(dialogues: list[Dialogue], default: Ontology, strict: bool) -> list[Dialogue]:
     """Respells labels as each dialogue's ontology does. One that it lacks is an error if `strict`, or else is kept."""
 
@@ -163,6 +106,8 @@ def conform(dialogues: list[Dialogue], default: Ontology, strict: bool) -> list[
 
     def respell(turn: Turn, ontology: Ontology) -> Turn:
         try:
+            for proposal in turn.proposals:
+                ontology.slot(proposal.slot)
             return turn._replace(
                 state=None if turn.state is None else dict(goals(turn.state.items(), ontology)),
                 informs=None if turn.informs is None else dict(goals(turn.informs.items(), ontology)),

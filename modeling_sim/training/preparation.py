@@ -23,8 +23,9 @@ from ..text import name_as_words, plain_words
 from .borrowed_phrases import with_borrowed
 from .checkpoints import load_model, needs_own_code
 from .corpus import Corpus, load_corpora
+from .derived_ontology import default_ontology
 from .generator import generate_dialogues
-from .labels import all_turns, conform, default_ontology, has_asr, hear, hold_out, map_turns, require_now
+from .labels import all_turns, conform, has_asr, hear, hold_out, map_turns, require_now
 from .notes import note
 from .options import TrainingOptions
 from .phrases import Phrases, read_phrases
@@ -132,6 +133,8 @@ def prepare(options: TrainingOptions) -> Setup:
         model = new_model(recipe, str(vectors), options.spacy_model or recipe.spacy_model, ontology, said, language)
     if recipe.borrowed_phrases and recipe.generated:
         phrases = with_borrowed(phrases, ontology, model.processor.lexicon)
+    seen = [*(getattr(model.config, "trained_on", None) or ()), *(corpus.name for corpus in corpora)]
+    model.config.trained_on = [name for name in dict.fromkeys(seen) if name not in ("custom", "generated")]
     note(f"Vectors: {model.config.vectors_name}.")
     labelled.update(model.processor.labelled_slots)
     model.processor.labelled_slots = [slot for slot in ontology.slots if slot in labelled and ontology.informable[slot]]

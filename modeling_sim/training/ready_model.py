@@ -57,6 +57,7 @@ def prepare(data: Path, options: TrainingOptions) -> Setup:
     corpora, train = ready_data(data)
     torch.manual_seed(options.seed)
     model = new_model(recipe, recipe.vectors, None, Ontology.load(PACKAGE / "cli" / "example.json"), [], "en")
+    model.config.trained_on = [corpus.name for corpus in corpora]
     validation = held_out_dialogues(renderings=1)
     return Setup(
         *(recipe, [_BANK, *corpora], model, train, validation),

@@ -85,6 +85,7 @@ _DERIVED = (
         "format_version",
         "scorer",
         "vectors_name",
+        "trained_on",
         "tagger_name",
         "digests",
         "vocabulary_from_data",

@@ -11,6 +11,7 @@ from ..dialogue import Dialogue, Span, Turn
 from ..ontology import Ontology
 from ..text import DONTCARE, label_key, matching_form
 from . import templates as say
+from .labels import single_goals
 
 # Slots that can only be asked for affect no goal and are quickly learned, so most lessons save their cost.
 _GOALS_ONLY = 0.75
@@ -27,7 +28,7 @@ class SchemaVariation:
         self._rewordings, self._words = rewordings, words
         labels: dict[str, set[str]] = {}
         for dialogue in dialogues:
-            for slot, value in (dialogue.turns[-1].state or {}).items() if dialogue.ontology else ():
+            for slot, value in single_goals(dialogue.turns[-1].state) if dialogue.ontology else ():
                 labels.setdefault(slot, set()).add(value)
         self._labels = {slot: sorted(values - {DONTCARE}) for slot, values in labels.items()}
 
@@ -60,16 +61,17 @@ class SchemaVariation:
         """A text slot gets a list of its values, and a list becomes text."""
         for name, slot in ontology.slots.items():
             about = {"description": informable[name]["description"]} if slot.description else {}
+            about |= {"multiple": True} if slot.multiple else {}
             about |= {"task": slot.task} if slot.task else {}
             if slot.type == "text" and self._labels.get(name) and rng.random() < _TEXT_TO_LIST:
                 held = (
                     value
                     for turn in turns
-                    for other, value in (*(turn.state or {}).items(), *turn.also)
+                    for other, value in (*single_goals(turn.state), *single_goals(turn.refused), *turn.also)
                     if other == name
                 )
                 informable[name] = {"values": [*held, *rng.choices(self._labels[name], k=rng.randint(2, 5))], **about}
-            elif slot.values and not slot.type and rng.random() < _LIST_TO_TEXT:
+            elif slot.values and not slot.type and name not in ontology.aliases and rng.random() < _LIST_TO_TEXT:
                 informable[name] = {"type": "text", **about}
                 turns = [_also_spelt(turn, name) for turn in turns]
         return turns

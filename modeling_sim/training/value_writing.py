@@ -85,7 +85,9 @@ def _random_number(rng: Random, low: float | None, high: float | None, is_whole:
         step = 10 ** (len(str(whole)) - 1) // rng.choice([1, 2])
         choices.insert(0, round(whole / step) * step)
     chosen = next((choice for choice in choices if low <= choice <= high), min(number, high) if not is_whole else high)
-    return f"{chosen:.6f}".rstrip("0").rstrip(".")
+    # Rounding must not carry a number past a bound, so the last resort is the middle of the range, written in full.
+    text = f"{chosen:.6f}".rstrip("0").rstrip(".")
+    return text if low <= float(text) <= high else f"{(low + high) / 2:.15f}".rstrip("0").rstrip(".")
 
 
 def _random_email(rng: Random) -> str:
