@@ -126,7 +126,7 @@ class CandidateStepper:
 
     def save(self, memory: Memory) -> dict[str, Any]:
         traces, slots = memory.traces[:, BELIEF + 1 :], self._featurizer.slots
-        is_kept = traces.any(1)
+        is_kept = traces.max(1) > 0
         is_kept[len(self._candidates.standing) :] = True
         kept = compress(self._candidates.items(memory), is_kept.tolist())
         return {

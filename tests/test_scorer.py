@@ -97,11 +97,12 @@ def literal_step(network, ontology, situation):
     for passage in turn.passages:
         words = torch.tensor(turn.words[passage.first : passage.end])
         states[passage.first : passage.end] = plain_lstm(network.encoder.lstm, network.encoder.projection(words))
-    readings = [literal_reading(scorer, query, turn, states, row) for row, query in enumerate(ontology.queries[0])]
+    encoded = scorer.query_encoder(torch.tensor(np.concatenate([4 * queries.vectors, queries.kinds], 1)))
+    readings = [literal_reading(scorer, query, turn, states, row) for row, query in enumerate(encoded)]
     readings = literal_contest(scorer, readings)
 
     links = [(m, c, literal_link(scorer, turn, states, readings[c.slot], m, c.slot)) for m in mentions for c in m.candidates]  # fmt: skip
-    evidence, heard = [], []
+    evidence, counts = [], []
     for number, candidate in enumerate(every):
         own, signals, masses = torch.zeros(6), torch.zeros(4), np.zeros(20)
         for mention, _, output in (link for link in links if link[1] == candidate):
@@ -118,7 +119,8 @@ def literal_step(network, ontology, situation):
         masses[15:17] = [math.log1p(200 * mass) / 5 for mass in masses[:2]]
         masses[17:] = turn.paraphrases[number] if candidate in candidates.standing else 0
         evidence.append(own + scorer.masses(GAIN * torch.tensor(masses, dtype=torch.float32)))
-        heard.append(signals.clamp(max=1))
+        counts.append(signals.clamp(max=2))
+    heard = [count.clamp(max=1) for count in counts]
     values = ontology.values[candidates.columns(memory.mentioned)[:, 2]]
 
     of_slot = [[n for n, candidate in enumerate(every) if candidate.slot == row] for row in range(len(queries))]
@@ -146,18 +148,26 @@ def literal_step(network, ontology, situation):
         after[n, 1:3] = given[n] + traces[n, 1:3] * (1 - sum(given[other] for other in of_slot[slot]).clamp(max=1))
         after[n, 3] = max(0.95 * traces[n, 3], *heard[n][:2])
         after[n, 4:6] = torch.maximum(0.7 * traces[n, 4:6], heard[n][2:])
-    odds, refusals = [], []
+    wanted, refusals, rivalries = [], [], []
     for n, (slot, key) in enumerate(every):
         holding = {
             m: traces[m, BELIEF] + after[m, 2] / 2 for m, other in enumerate(every) if other.key == key and m != n
         }
         holders = sum(share * outputs[every[m].slot][2] for m, share in holding.items()) / max(1, sum(holding.values()))
-        features = update.features(GAIN * torch.cat([after[n], after[n] / (after[n] + 0.05), heard[n]]))
+        features = update.features(GAIN * torch.cat([after[n], after[n] / (after[n] + 0.05), counts[n]]))
         bias, gate = outputs[slot][:2]
         hidden = activate(evidence[n] + bias + features + values[n] + gate * (values[n] + holders + features))
-        wanted, refused = GAIN * update.score(hidden + activate(update.hidden(hidden)))
+        score, refused, rivalry = GAIN * update.score(hidden + activate(update.hidden(hidden)))
+        task_row = queries.task_rows[slot]
+        activity = 0.9 * active[task_row] + 0.1 * topics[task_row, -1] if tasks[slot] else 1.0
+        wanted.append(score + GAIN * (gate * values[n]).mean() + update.task_weight * math.log(activity + 0.01))
         refusals.append(refused.sigmoid())
-        odds.append((wanted + GAIN * (gate * values[n]).mean()).exp() * (1 - refusals[n]))
+        rivalries.append(rivalry.sigmoid())
+    odds = []
+    for n, (_, key) in enumerate(every):
+        others = [m for m, other in enumerate(every) if other.key == key and m != n]
+        claims = sum(wanted[m].clamp(max=10).exp() * (1 - traces[m, BELIEF]) for m in others)
+        odds.append(wanted[n].exp() / (1 + claims) ** rivalries[n] * (1 - refusals[n]))
     adds = [queries.all[slot].name == "extras" and key not in ("", "dontcare") for slot, key in every]
     for n, (slot, _) in enumerate(every):
         total = 1 + sum(odds[other] for other in of_slot[slot] if other == n or not (adds[n] and adds[other]))
