@@ -118,7 +118,7 @@ def literal_step(network, ontology, situation):
         masses[15:17] = [math.log1p(200 * mass) / 5 for mass in masses[:2]]
         masses[17:] = turn.paraphrases[number] if candidate in candidates.standing else 0
         evidence.append(own + scorer.masses(GAIN * torch.tensor(masses, dtype=torch.float32)))
-        heard.append(signals.clamp(max=1))
+        heard.append(signals.clamp(max=2))
     values = ontology.values[candidates.columns(memory.mentioned)[:, 2]]
 
     of_slot = [[n for n, candidate in enumerate(every) if candidate.slot == row] for row in range(len(queries))]
@@ -140,13 +140,13 @@ def literal_step(network, ontology, situation):
             update.slot_outputs(activate(inputs[row] + update.context(torch.cat([known[row], of_task])))).split(6)
         )
 
-    given = [heard[n][:2] * (GAIN * outputs[c.slot][3]).sigmoid() for n, c in enumerate(every)]
+    given = [heard[n][:2].clamp(max=1) * (GAIN * outputs[c.slot][3]).sigmoid() for n, c in enumerate(every)]
     after = traces.clone()
     for n, (slot, _) in enumerate(every):
         after[n, 1:3] = given[n] + traces[n, 1:3] * (1 - sum(given[other] for other in of_slot[slot]).clamp(max=1))
-        after[n, 3] = max(0.95 * traces[n, 3], *heard[n][:2])
-        after[n, 4:6] = torch.maximum(0.7 * traces[n, 4:6], heard[n][2:])
-    odds, refusals = [], []
+        after[n, 3] = max(0.95 * traces[n, 3], *heard[n][:2].clamp(max=1))
+        after[n, 4:6] = torch.maximum(0.7 * traces[n, 4:6], heard[n][2:].clamp(max=1))
+    claims, rivalries, refusals = [], [], []
     for n, (slot, key) in enumerate(every):
         holding = {
             m: traces[m, BELIEF] + after[m, 2] / 2 for m, other in enumerate(every) if other.key == key and m != n
@@ -155,9 +155,18 @@ def literal_step(network, ontology, situation):
         features = update.features(GAIN * torch.cat([after[n], after[n] / (after[n] + 0.05), heard[n]]))
         bias, gate = outputs[slot][:2]
         hidden = activate(evidence[n] + bias + features + values[n] + gate * (values[n] + holders + features))
-        wanted, refused = GAIN * update.score(hidden + activate(update.hidden(hidden)))
+        wanted, refused, rivalry = GAIN * update.score(hidden + activate(update.hidden(hidden)))
+        task = queries.task_rows[slot]
+        activity = 0.9 * active[task] + 0.1 * topics[task, -1] if tasks[slot] else 1
+        claims.append((wanted + GAIN * (gate * values[n]).mean()).exp() * (activity + 0.01) ** update.task_weight)
+        rivalries.append(rivalry.sigmoid())
         refusals.append(refused.sigmoid())
-        odds.append((wanted + GAIN * (gate * values[n]).mean()).exp() * (1 - refusals[n]))
+    odds = []
+    for n, (_, key) in enumerate(every):
+        rivals = sum(
+            claims[m] * (1 - traces[m, BELIEF]) for m, other in enumerate(every) if other.key == key and m != n
+        )
+        odds.append(claims[n] / (1 + rivals) ** rivalries[n] * (1 - refusals[n]))
     adds = [queries.all[slot].name == "extras" and key not in ("", "dontcare") for slot, key in every]
     for n, (slot, _) in enumerate(every):
         total = 1 + sum(odds[other] for other in of_slot[slot] if other == n or not (adds[n] and adds[other]))

@@ -35,7 +35,7 @@ def test_copies_that_take_turns_give_the_batchs_results(client, loaded, dialogue
     for dialogue in dialogues[:8]:
         answers = [{"session": None}]
         for number, turn in enumerate(dialogue["turns"]):
-            said = {name: turn[name] for name in ("user", "system", "system_acts")}
+            said = {name: turn.get(name) for name in ("user", "system", "system_acts")}
             answers.append(ask(copies[number % 2], **said, session=answers[-1]["session"]))
         assert_same([answer["result"] for answer in answers[1:]], loaded(dialogue))
 

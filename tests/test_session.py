@@ -12,7 +12,7 @@ def play(tracker, dialogue, ontology=None):
     saved, results = None, []
     for turn in dialogue["turns"]:
         session = tracker.session(ontology, saved)
-        results.append(session.update(turn["user"], turn["system"], turn["system_acts"]))
+        results.append(session.update(turn["user"], turn.get("system"), turn.get("system_acts")))
         saved = session.save()
     return results
 

@@ -266,6 +266,6 @@ def test_every_complete_call_validates_against_its_schema():
 
 def test_the_example_in_the_docs():
     page = (Path(__file__).parents[1] / "docs" / "data.md").read_text()
-    tools, result = map(json.loads, re.findall(r"^```jsonc\n(.*?)^```", page, re.S | re.M))
+    tools, result, _ = map(json.loads, re.findall(r"^```jsonc\n(.*?)^```", page, re.S | re.M))
     expected = {"call": result["call"], "missing": result["missing"]}
     assert call_of(as_ontology_content(tools)["tools"], result["task"], result["state"]) == expected

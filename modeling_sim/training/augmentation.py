@@ -10,7 +10,6 @@ from ..dialogue import Act, Dialogue, Hypothesis, Turn
 from ..lexicon import Lexicon
 from ..mentions import NEAR, WHOLE
 from ..ontology import Ontology
-from ..slot import PARSED_TYPES
 from ..text import DONTCARE, label_key
 from .labels import changes, single_goals
 
@@ -190,38 +189,3 @@ def common_words(lexicon: Lexicon) -> tuple[list[str], list[str]]:
     words = (piece.removeprefix("▁") for piece in sorted(vocabulary, key=vocabulary.__getitem__))
     ranked = [word for word in words if word.isalpha() and len(word) > 3]
     return ranked[:50] or ["with"], ranked[100:8000] or ["thing"]
-
-
-def invent_ontology(function_words: list[str], words: list[str], rng: random.Random) -> Ontology:
-    """Random words as slots and values: only matching can track them, which is what a slot added later needs."""
-
-    def name() -> str:
-        return " ".join(rng.choices(words, k=rng.choice([1, 1, 1, 2])))
-
-    informable = {name(): [name() for _ in range(rng.randint(2, 12))] for _ in range(rng.randint(1, 3))}
-    for values in informable.values():
-        values.append(f"{rng.choice(rng.choice(list(informable.values())))} {rng.choice(words)}")
-        values += [f"{word} {rng.choice(words)}" for word in rng.choices(function_words, k=3)]
-        values.append(f"{rng.choice(words)} {rng.choice(function_words[:15])} {rng.choice(words)}")
-    if rng.random() < 0.3:
-        informable |= {name(): [str(number) for number in range(1, 9)] for _ in range(rng.randint(1, 2))}
-    slots: dict[str, Any] = dict(informable)
-    if rng.random() < 0.35:
-        slots |= {
-            name(): rng.choice([["yes", "no"], [True, False], {"type": "boolean"}]) for _ in range(rng.randint(1, 3))
-        }
-    if rng.random() < 0.3:
-        shared, noun = [name() for _ in range(rng.randint(2, 8))], rng.choice(["", f" {rng.choice(words)}"])
-        slots |= {end + noun: shared for end in rng.choice([("from", "to"), ("origin", "destination")])}
-    if rng.random() < 0.3:
-        slots |= {rng.choice([kind, name()]): {"type": kind} for kind in rng.choices(PARSED_TYPES, k=rng.randint(1, 3))}
-    if rng.random() < 0.2:
-        slots[name()] = {"values": [name() for _ in range(rng.randint(3, 8))], "multiple": True}
-    if rng.random() < 0.4:
-        slots |= {
-            rng.choice([name(), name(), "name", "city", "reference"]): {"type": "text"}
-            for _ in range(rng.randint(1, 2))
-        }
-    requestable = [name(), name(), *list(informable)[:2]]
-    aliases = {slot: [name()] for slot in requestable if rng.random() < 0.3}  # they match, but resemble nothing
-    return Ontology({"informable": slots, "requestable": requestable, "slot_aliases": aliases})

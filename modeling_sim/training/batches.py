@@ -10,6 +10,7 @@ from ..ontology import Ontology
 from ..processing_sim import SimProcessor
 from . import augmentation
 from .generator import generate_dialogues
+from .invented_ontology import invent_ontology
 from .labels import all_turns, has_asr, hear, with_tasks
 from .objective import Example, paper_example
 from .phrase_bank import bank_dialogues
@@ -104,14 +105,14 @@ class Curriculum:
         lessons = [self._vary(index, rng) for index in self._share_of_corpus(number) for _ in range(repeats)]
         if recipe.generated and own is not None:
             count = max(round(recipe.generated * min(own, wanted)), wanted - len(lessons))
-            lessons += self._generated(self.processor.ontology, count, rng)
+            lessons += self._generated(self.processor.ontology, self._phrases, count, rng)
         if self._splicer and own:
             spliced = filter(None, (self._splicer.splice(rng) for _ in range(round(recipe.spliced * min(own, wanted)))))
             lessons += [self._augment(Lesson(turns, self.processor.ontology), rng) for turns in spliced]
         groups = [[lesson] for lesson in lessons]
         for _ in range(round(recipe.invented * wanted / _DIALOGUES_PER_ONTOLOGY)):
-            ontology = augmentation.invent_ontology(self._function_words, self._words, rng)
-            groups.append(self._generated(ontology, _DIALOGUES_PER_ONTOLOGY, rng))
+            ontology, phrases = invent_ontology(self._function_words, self._words, rng)
+            groups.append(self._generated(ontology, phrases, _DIALOGUES_PER_ONTOLOGY, rng))
         for _ in range(round(recipe.bank * wanted / _DIALOGUES_PER_ONTOLOGY)):
             ontology, dialogues = bank_dialogues(_DIALOGUES_PER_ONTOLOGY, rng, self._words)
             groups.append([self._roughen(Lesson(turns, ontology), rng) for turns in dialogues])
@@ -149,10 +150,9 @@ class Curriculum:
         asr = self.recipe.simulated_asr if is_own else 0
         return self._degrade(lesson._replace(turns=turns), rng, self.recipe.context_dropout, asr)
 
-    def _generated(self, ontology: Ontology, count: int, rng: random.Random) -> list[Lesson]:
-        is_own = ontology is self.processor.ontology
-        given = (self._labels, self._phrases) if is_own else (None, None)
-        dialogues = generate_dialogues(ontology, count, str(rng.random()), self._words, *given)
+    def _generated(self, ontology: Ontology, phrases: Phrases | None, count: int, rng: random.Random) -> list[Lesson]:
+        labels = self._labels if ontology is self.processor.ontology else None
+        dialogues = generate_dialogues(ontology, count, str(rng.random()), self._words, labels, phrases)
         asr = _GENERATED_ASR if self.recipe.simulated_asr else 0
         return [self._roughen(Lesson(dialogue.turns, ontology), rng, asr) for dialogue in dialogues]
 

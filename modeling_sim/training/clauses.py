@@ -27,6 +27,7 @@ class Clauses(Wording):
             if own and f"{{{name}}}" in template:
                 others[name] = self.value_name(slot, own, by_user)
         name = self.slot_name(slot, by_user) if "{slot}" in template else ""
+        others |= {key: self.pick(words) for key, words in say.FILLERS.items() if f"{{{key}}}" in template}
         return template.format(slot=name, thing=self.pick(say.THINGS), **others)
 
     def slot_name(self, slot: str, by_user: bool = True) -> str:
@@ -57,13 +58,13 @@ class Clauses(Wording):
             return self.pick(own) if own and self.chance(_OWN_PHRASE) else None
         if phrases.values.get(value) and self.chance(0.2):
             return self.words_for(slot, value, paraphrased=1.0)
-        if phrases.say and self.chance(_OWN_PHRASE):
+        if phrases.say and self.chance(0.5 if self.kind(slot) == "thing" else _OWN_PHRASE):
             return self.pick(phrases.say).replace("{v}", self.words_for(slot, value))
         if (preposition := self.preposition(slot)) and self.chance(0.9):
             return f"{preposition} {self.words_for(slot, value)}"
         if definition.type == "integer" and self.chance(0.7):
             return self.fill(say.COUNT, slot, value, unit=_COUNTING.sub("", self.spoken(slot)))
-        if (kind := self.kind(slot)) in say.SAY_BY_KIND and self.is_only_one(slot) and self.chance(0.7):
+        if (kind := self.kind(slot)) in say.SAY_BY_KIND and self.is_only_one(slot) and self.chance(0.8):
             return self.fill(say.SAY_BY_KIND[kind], slot, value)
         return self.fill(say.NAMED_CLAUSE, slot, value) if definition.parsed else None
 

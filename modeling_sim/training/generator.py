@@ -256,8 +256,9 @@ class Writer(UserMoves):
             return self.confirm()
         goals = [(slot, self.new_value(slot)) for slot in slots]
         taken = [goal for goal in self.held if goal[0] == slots[0] and goal[1] != DONTCARE]
+        wish = self.restate(goals) + (f" for {self.pick('$£')}{self.rng.randint(1, 9)}" if self.chance(0.15) else "")
         excuse = self.fill(system.UNAVAILABLE, wish=self.restate(taken)) if taken else ""
-        self.speak(f"{excuse} {self.fill(system.PROPOSE, wish=self.restate(goals))}".strip())
+        self.speak(f"{excuse} {self.fill(system.PROPOSE, wish=wish)}".strip())
         return self._react(goals, say.ACCEPT, say.DECLINE)
 
     def _react(self, goals: list[Goal], yes: list[str], no: list[str]) -> str:

@@ -145,7 +145,7 @@ def prepare(options: TrainingOptions) -> Setup:
     return Setup(
         *(recipe, corpora, model, train, validation, synthetic, heard, language, base is not None, base_model, phrases),
         # Generated dialogues are easier than real ones, and would make a model surer than it has reason to be.
-        calibrates=not (base and synthetic),
+        calibrates=not (base and synthetic and recipe.name == "tuned"),
         from_ready_model=origin == READY_MODEL,
     )
 

@@ -1,7 +1,7 @@
 """English phrases for generated dialogues. They assume no domain: slots and values come from the ontology.
 
 Choices are separated by "|". `{value}` and `{slot}` name a goal, `{old}` is a value that the user does not want,
-`{thing}` is any noun and `{wish}` is one or more goals.
+`{thing}` is any noun, `{wish}` is one or more goals, and FILLERS has the words for the rest.
 """
 
 
@@ -12,7 +12,8 @@ def choices(text: str) -> list[str]:
 THINGS = choices("""one|one|option|option|thing|item|place|service|product|choice|offer|deal|model|booking|order|plan|
     package|match|result|version|ticket|room|course|spot|provider|listing|appointment|unit|venue|shop|trip|set""")
 SUBJECTS = choices("I|I|we|we are|I am|I would|my|they|let's|just|")
-GREETINGS = choices("hi,|hello,|hello.|hey|hi there,|good morning.|excuse me,|well,|um|so|ok,|okay.|great.|hmm,")
+GREETINGS = choices("""hi,|hello,|hello.|hey|hi there,|good morning.|excuse me,|well,|oh,|
+    um|so|ok,|okay.|great.|hmm,""")
 COURTESIES = choices("""please|, please|, please.|. thanks|. thank you.|if possible|if you can|. can you help?|
     , if there is one|. what do you have?|. any suggestions?|. is there anything like that?|for me|for today""")
 
@@ -92,8 +93,10 @@ QUESTION = choices("""is it {value}?|is that {value}?|is it {value}|is that one 
     is it {value} or {other}?|what does {value} mean?|is the {thing} there {value} or {other}?|is {value} any good?|
     what's the difference between {value} and {other}?""")
 YES = choices("""yes|yes|yes please|yeah|yep|right|correct|that's right|yes, that is correct|exactly|sure|
-    yes I do|that's it|yes, thanks|indeed|absolutely|ok yes""")
-NO = choices("""no|no|nope|no thanks|that's wrong|no, that's not right|not that|no I don't|wrong|not at all|
+    yes I do|yes it is|yes I did|it was|that's it|
+    yes, thanks|indeed|absolutely|ok yes""")
+NO = choices("""no|no|nope|no thanks|that's wrong|no, that's not right|not that|no I don't|no it isn't|wrong|
+    not at all|
     no, that is not what I said|nah|no thank you""")
 SMALL_TALK = choices("""hello|hi there|thanks|thank you|thank you very much|ok|okay|great|sounds good|one moment|
     how are you?|let me think|hold on a second|hmm|sorry, what?|can you repeat that?|are you a robot?|I see|cool|
@@ -140,7 +143,9 @@ SAY_BY_KIND = {
     "person": choices("my name is {value}|this is {value}|under the name {value}|it's for {value}|I'm {value}"),
     "address": choices("to {value}|at {value}|the address is {value}|I live at {value}|we're at {value}"),
     "thing": choices("""a {value}|the {value}|my {value}|it's about the {value}|some {value}|for a {value}|our {value}|
-    I have a {value}|the {value} I got|it's a {value}|this {value}|regarding my {value}|I need a {value}"""),
+    I have a {value}|the {value} I got|I want to {verb} a {value}|need to {verb} my {value}|can you {verb} some {value}|
+    the {value} is {adjective}|my {value} keeps {verb}ing|{value} {adjective}|I'd like to {verb} the {value}|
+    it's a {value}|this {value}|regarding my {value}|I need a {value}"""),
     "place": choices("in {value}|I'm in {value}|near {value}"),
     "code": choices("{slot} {value}|my {slot} is {value}|it's {value}|{value}|number {value}|the {slot} is {value}"),
 }
@@ -171,7 +176,9 @@ SECOND = choices("the second one|second one please|the second")
 STALL = choices("""not sure yet|let me check|hang on|one second|I don't know|I need to ask my husband|give me a moment|
     let me ask the others|why do you ask?|I'd rather not say|do you really need that?|that's private|what do you mean?|
     no idea, sorry|I'll have to look it up|can I tell you later?|what are my options?|I haven't decided|good question|
-    mind your own business|what do you recommend?|I can't remember|is that required?|let me talk to my boss|huh?""")
+    mind your own business|not sure yet, it depends|still deciding|I'll let you know|
+    not sure, I'm waiting to hear|what do you recommend?|I can't remember|is that required?|
+    let me talk to my boss|huh?""")
 ASIDE = choices("""I've been waiting for {number} days|this is the {number}th time I ask|I tried {number} other sites|
     sorry, my {number} year old had the phone|back in {number} minutes|that was the first thing I did|
     I was here {number} years ago|I may be slow, I'm on the bus|one more thing|my neighbour Pat said you were good""")
@@ -179,3 +186,21 @@ SAME_DAY = choices("on the same day|that same day|, same date|for that day too|o
 NAMING_ANSWER = choices(
     "I want {value} {slot}|{value} {slot} please|do you have {value}?|not very {value}|by the {value}"
 )
+HEDGE = choices(
+    "not too {quality}|not too {quality}|nothing too {quality}|not very {quality}|nothing {quality}|not that {quality}"
+)
+QUALITIES = choices("""big|far|dear|costly|spicy|fancy|heavy|loud|long|flashy|steep|posh|tiny|strong|busy|complicated|
+    extravagant|basic|bright|sweet|formal|crazy""")
+MORE_ASIDE = choices("""I rang you {when}|I only found out {when}|it was for {when}|we talked about this {when}|
+    I saw your ad {when}|it came {when}|my boss told me {when}|sorry about {when}|been waiting since {when}""")
+PAST = choices(
+    "yesterday|last night|this morning|last Friday|last Monday|two days ago|last week|earlier today|in March"
+)
+FILLERS = {
+    "verb": choices(
+        "fix|sell|swap|order|collect|report|replace|check|find|clean|borrow|insure|send|register|drop|value"
+    ),
+    "adjective": choices("broken|missing|old|ready|new|dirty|no good|too heavy|ruined|fine|late|here"),
+    "quality": QUALITIES,
+    "when": PAST,
+}

@@ -88,14 +88,15 @@ class UserMoves(Clauses):
             return self.pick([word, word, own or word, f"{word}, {own}" if own else word])
         if not bare and self.chance(0.25) and (own := self.own_clause(slot, value)):
             return own + self.more_values(slot)
+        if self.kind(slot) == "thing" and not bare and self.chance(0.4):
+            return self.fill(say.SAY_BY_KIND["thing"], slot, value)
         words = self.words_for(slot, value, paraphrased=0.45) + self.more_values(slot)
-        by_kind = {"listed": say.ANSWER, "thing": say.SHORT_ANSWER + say.SAY_BY_KIND["thing"]}
-        frames = by_kind.get(self.kind(slot), say.SHORT_ANSWER)
-        return (
-            words
-            if bare
-            else self.pick(frames).format(value=words, slot=self.slot_name(slot), thing=self.pick(say.THINGS))
-        )
+        if bare:
+            return words
+        if self.kind(slot) == "text" and self.chance(0.15):
+            words = f'"{words}"'
+        frame = self.pick(say.ANSWER if self.kind(slot) == "listed" else say.SHORT_ANSWER)
+        return frame.format(value=words, slot=self.slot_name(slot), thing=self.pick(say.THINGS))
 
     def answer_in_vain(self, slot: str) -> str:
         """With something that the slot cannot hold, or with a word that several of its values share."""
@@ -106,6 +107,9 @@ class UserMoves(Clauses):
         shared = [
             word for word, values in by_word.items() if len(values) > 1 and len(word) > 3 and word not in self.listed
         ]
+        if self.kind(slot) == "listed" and self.chance(0.15):
+            self.turn.unclear[slot] = self.fill(say.HEDGE)
+            return self.turn.unclear[slot]
         text = self.pick(shared) if shared and self.chance(0.5) else self.draw_outside(slot)
         if not text:
             return self.stall()
@@ -226,6 +230,8 @@ class UserMoves(Clauses):
         return " ".join(word for word in words if word not in self.listed)
 
     def polish(self, text: str) -> str:
+        if self.chance(0.05):
+            text = self.pick([", ", ". "]).join(self.rng.sample([text.rstrip("?."), self.fill(say.MORE_ASIDE)], 2))
         if self.chance(0.1):
             text = f"{self.pick(say.GREETINGS)} {text}"
         if self.chance(0.12) and len(text) > 20 and text[-1].isalnum():
