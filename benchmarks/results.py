@@ -28,20 +28,23 @@ class Experiment(NamedTuple):
     paper: bool = False
     seeds: int = 3
     variant: str = ""  # how the training data is altered: "unseen", "text", or a number of dialogues
+    from_none: bool = False
 
 
 EXPERIMENTS = [
     Experiment("tuned"),
-    Experiment("tuned sgd", "sgd", seeds=1),
-    Experiment("tuned multiwoz", "multiwoz", seeds=1),
+    Experiment("tuned from none", from_none=True),
+    Experiment("tuned sgd", "sgd", seeds=1, from_none=True),
+    Experiment("tuned multiwoz", "multiwoz", seeds=1, from_none=True),
     Experiment("tuned dstc2", "dstc2"),
+    Experiment("tuned dstc2 from none", "dstc2", from_none=True),
     Experiment("tuned german", "woz-de"),
     Experiment("tuned italian", "woz-it"),
     Experiment("tuned food as text", variant="text"),
     Experiment("tuned unseen foods", seeds=1, variant="unseen"),
     *(Experiment(f"tuned {size} dialogues", seeds=1, variant=str(size)) for size in (0, 10, 50)),
     Experiment("tuned without acts", settings="system_acts=false", seeds=1),
-    Experiment("paper", paper=True),
+    Experiment("paper", paper=True, seeds=5),
     Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
     Experiment("paper without char-cnn", settings="char_cnn=false", paper=True),
     Experiment("paper without word features", "woz", "char_cnn=false tag_features=false match_features=false", True),
@@ -114,6 +117,7 @@ def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Reco
         altered_woz(experiment.variant, seed, woz, folder / "data") if experiment.variant else (corpus, set())
     )
     options = [part for setting in experiment.settings.split() for part in ("--set", setting)]
+    options += ["--from", "none"] if experiment.from_none else []
     if experiment.paper:
         options += ["--recipe", "paper", "--vectors", args.paper_vectors, "--spacy-model", args.spacy_model]
     model = folder / "model"

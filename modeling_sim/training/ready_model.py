@@ -43,6 +43,7 @@ _RECIPE = replace(
     turn_budget=0,
     batch_turns=96,
     learning_rate=5e-3,
+    orthogonal_steps=True,
     averaging=0.995,
     epoch_dialogues=5_000,
     corpus_share=0.035,
