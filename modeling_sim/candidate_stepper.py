@@ -36,6 +36,7 @@ class CandidateStepper:
         keys = (f"{'task' if 'task' in query.kinds else 'slot'} {query.name}" for query in self._queries.all)
         self._query_rows = {key: row for row, key in enumerate(keys)}
         self._requestable = list(zip(self._ontology.requestable, self._queries.request_rows, strict=True))
+        self._unset_rows = [candidates.rows[self._candidate(slot, None)] for slot in self._featurizer.slots]
         self.start = candidates.start
 
     def read(self, turns: Sequence[Turn]) -> list[TurnFeatures]:
@@ -115,9 +116,9 @@ class CandidateStepper:
         memory.traces[
             [row for candidate, row in self._candidates.rows_of(memory).items() if candidate in wanted], REFUSED
         ] = 0
-        return self.with_belief(memory, {slot: dict.fromkeys(values, 1.0) or {None: 1.0}})
+        return self._with_belief(memory, {slot: dict.fromkeys(values, 1.0) or {None: 1.0}})
 
-    def with_belief(self, memory: Memory, belief: Belief) -> Memory:
+    def _with_belief(self, memory: Memory, belief: Belief) -> Memory:
         memory, rows = self._knowing(memory, [(slot, value) for slot, values in belief.items() for value in values])
         replaced = {self._featurizer.slot_rows[slot] for slot in belief}
         memory.traces[:, BELIEF] *= [slot not in replaced for (slot, _), _ in self._candidates.items(memory)]
@@ -129,7 +130,10 @@ class CandidateStepper:
         is_kept = traces.max(1) > 0
         is_kept[len(self._candidates.standing) :] = True
         kept = compress(self._candidates.items(memory), is_kept.tolist())
+        unset = memory.traces[self._unset_rows, BELIEF].tolist()
         return {
+            # In the belief, "not set" also has what refusals took, which later turns must not see as the user's wish.
+            "unset": {slot: probability for slot, probability in zip(slots, unset, strict=True) if probability < 1},
             "remembered": [(slots[candidate.slot], value) for candidate, value in kept],
             "traces": _packed(traces[is_kept]),
             "weights": self._weights_id,
@@ -137,10 +141,15 @@ class CandidateStepper:
             "topics": _packed(memory.topics),
         }
 
-    def restore(self, saved: Mapping[str, Any]) -> Memory:
-        """A session of version 1 has nothing to restore but its belief."""
+    def restore(self, saved: Mapping[str, Any], belief: Belief) -> Memory:
+        """A session of version 1 has nothing but its belief."""
         memory = self._restore_traces(saved) if saved.get("remembered") else self.start
-        return memory._replace(topics=self._restore_topics(saved)) if "topics" in saved else memory
+        if "topics" in saved:
+            memory = memory._replace(topics=self._restore_topics(saved))
+        for slot, probability in saved.get("unset", {}).items():
+            if 0 <= probability < belief.get(slot, {}).get(None, 0):
+                belief = belief | {slot: {**belief[slot], None: probability}}
+        return self._with_belief(memory, belief)
 
     def _restore_traces(self, saved: Mapping[str, Any]) -> Memory:
         remembered = saved["remembered"]

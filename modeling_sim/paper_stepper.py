@@ -59,14 +59,11 @@ class PaperStepper:
     def assign(self, memory: Belief, slot: str, values: list[str]) -> Belief:
         return memory | {slot: {values[0] if values else None: 1.0}}
 
-    def with_belief(self, memory: Belief, belief: Belief) -> Belief:
-        return memory | belief
-
     def save(self, memory: Belief) -> dict[str, Any]:
         return {}
 
-    def restore(self, saved: Mapping[str, Any]) -> Belief:
-        return self.start
+    def restore(self, saved: Mapping[str, Any], belief: Belief) -> Belief:
+        return self.start | belief
 
     def _tensors(self, arrays: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:
         return {name: torch.as_tensor(array, device=self._device) for name, array in arrays.items()}

@@ -97,8 +97,7 @@ class Session:
                 if not all(0 < probability <= 1.001 for _, probability in entries):
                     raise ValueError(f"the belief for {slot!r} is not a list of probabilities")
                 belief |= self._still_possible(slot, entries)
-            stepper = self._tracker.stepper
-            self._remember(stepper.with_belief(stepper.restore(content), belief))
+            self._remember(self._tracker.stepper.restore(content, belief))
         except ValueError as error:
             raise ValueError(f"cannot resume the saved session: {error}") from None
         except (KeyError, TypeError, AttributeError, IndexError):

@@ -61,10 +61,8 @@ class Stepper(Protocol):
     def assign(self, memory: Any, slot: str, values: list[str]) -> Any:
         """As if the user had clearly said so."""
 
-    def with_belief(self, memory: Any, belief: Belief) -> Any:
-        """Replaces the belief in the slots that are given. Its values are spelt as the ontology spells them."""
-
     def save(self, memory: Any) -> dict[str, Any]:
         """What a saved session needs beside the belief."""
 
-    def restore(self, saved: Mapping[str, Any]) -> Any: ...
+    def restore(self, saved: Mapping[str, Any], belief: Belief) -> Any:
+        """`belief` is the part of the saved one that the ontology still allows, in the ontology's spelling."""
