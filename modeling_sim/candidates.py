@@ -141,10 +141,11 @@ class Candidates:
         belief: Belief = {slot: {} for slot in self.featurizer.slots}
         for slot, value, probability in self.traced(memory, BELIEF):
             belief[slot][value or None] = probability
-        for values, multiple in zip(belief.values(), self._multiple, strict=True):
+        if memory.traces[:, REFUSED].any():
             # What a refusal has taken from a value goes to "not set".
-            if not multiple and (rest := 1 - sum(values.values())) > _ROUNDING:
-                values[None] = values.get(None, 0.0) + rest
+            for slot in {slot for slot, _, _ in self.traced(memory, REFUSED) if not self.ontology.slots[slot].multiple}:
+                if (rest := 1 - sum(belief[slot].values())) > _ROUNDING:
+                    belief[slot][None] = belief[slot].get(None, 0.0) + rest
         return belief
 
     def items(self, memory: Memory) -> Iterator[tuple[Candidate, str]]:

@@ -148,7 +148,7 @@ class Featurizer:
             if side != ACT:
                 typed += self._parsed.find(passage, found, turn.now, misfits)
         mentions = without_ambiguous(mentions, misfits) + [mention for _, mention in typed if mention.candidates]
-        mentions += [self._parsed.proposed(passages[0], proposal) for proposal in turn.proposals]
+        mentions += self._parsed.proposed(passages[0], turn.proposals, misfits)
         _check_links(mentions)
 
         inputs = np.frombuffer(bytearray().join([word.inputs for word in words]), np.float32).reshape(len(words), -1)

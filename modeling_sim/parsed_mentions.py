@@ -1,12 +1,12 @@
 """Turns what the parsers find, and what a caller's own extractor found, into mentions."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from .dialogue import Proposal
 from .mentions import PARSED, USER, Candidate, Mention, Misfit, Passage
-from .ontology import Ontology
+from .ontology import Ontology, within
 from .text import label_key
 from .typed_values import compile_grammars, find_values
 
@@ -38,18 +38,21 @@ class ParsedMentions:
                 if len(fitting) < len(rows) and passage.side == USER and parsed.sure:
                     misfits += [Misfit(mention, row) for row in rows if row not in fitting]
 
-    def proposed(self, passage: Passage, proposal: Proposal) -> Mention:
-        try:
-            slot = self._ontology.slot(proposal.slot)
-            value = self._ontology.value(slot, proposal.value)
-        except ValueError as error:
-            raise ValueError(f"'candidates': {error}") from None
-        at = passage.text.lower().find(proposal.text.lower())
-        start, end = passage.positions(at, at + len(proposal.text))
-        if at < 0 or start >= end:
-            raise ValueError(f"'candidates': the text given for {slot!r} is not in the user's words")
-        candidate = Candidate(list(self._ontology.slots).index(slot), label_key(value))
-        return Mention(passage, start, end, PARSED, 1.0, (candidate,), (value,))
+    def proposed(self, passage: Passage, proposals: Iterable[Proposal], misfits: list[Misfit]) -> Iterator[Mention]:
+        """A value that its slot cannot hold is added to `misfits`."""
+        for name, value, text in proposals:
+            with within("'candidates'"):
+                slot = self._ontology.slot(name)
+                whole = re.search(rf"(?<!\w){re.escape(text)}(?!\w)", passage.text, re.IGNORECASE)
+                found = whole or re.search(re.escape(text), passage.text, re.IGNORECASE)
+                start, end = passage.positions(*found.span()) if found else (0, 0)
+                if start >= end:
+                    raise ValueError(f"the text given for {slot!r} is not in the user's words")
+            row, held = list(self._ontology.slots).index(slot), self._ontology.find_value(slot, value)
+            if held:
+                yield Mention(passage, start, end, PARSED, 1.0, (Candidate(row, label_key(held)),), (held,))
+            else:
+                misfits.append(Misfit(Mention(passage, start, end, PARSED, 1.0, ()), row))
 
 
 def in_context(mentions: list[Mention], remembered: Collection[Candidate]) -> list[Mention]:

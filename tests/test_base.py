@@ -113,6 +113,10 @@ def test_set_takes_typed_values_and_lists(order):
 def test_a_callers_extractor_proposes_values(order):
     found = [{"slot": "day", "value": "2027-03-28", "text": "Easter"}]
     assert order.update("at Easter", "Which day?", candidates=found)["state"] == {"day": "2027-03-28"}
+    too_many = [{"slot": "guests", "value": 20, "text": "a score"}]
+    assert (
+        order.update("a score of us", "How many guests?", candidates=too_many)["unclear"]["guests"]["text"] == "a score"
+    )
     with pytest.raises(ValueError, match="not in the user's words"):
         order.update("hello", candidates=found)
 

@@ -104,6 +104,11 @@ class Writer(UserMoves):
         if self.ledger.task is not None:
             self.ledger.task = self.task
         openers = self.phrases.openers.get(self.task)
+        things = [slot for slot in self.slots if self.kind(slot) == "thing"]
+        if len(things) == 1 and not earlier and self.chance(0.35):  # people start with what they have come about
+            return self.inform(
+                [*things, *(slot for slot in self.free_slots(self.pick([0, 1, 2])) if slot not in things)]
+            )
         if not (self.task or openers):
             vague = {
                 lambda: self.fill(say.INFORM, wish=f"a {self.pick(say.THINGS)}"): 10,

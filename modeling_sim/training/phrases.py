@@ -13,6 +13,7 @@ from convert.json_files import read_json
 from ..dialogue import describe, read_label, read_list
 from ..ontology import Ontology, refuse_unknown_keys, within
 from ..slot import MAX_NAME_CHARACTERS, Slot
+from ..text import label_key
 
 KINDS = ("person", "address", "place", "code", "text")
 MAX_PHRASES = 1_000  # in one list
@@ -47,6 +48,17 @@ def read_phrases(source: Any, ontology: Ontology) -> Phrases:
         with within(str(source)):
             return _read(json.loads(fenced[1]) if fenced else content, ontology)
     return Phrases() if source is None else _read(source, ontology)
+
+
+def with_paraphrases(ontology: Ontology, phrases: Phrases) -> Ontology:
+    """Each paraphrase of a listed value becomes its alias, since a short run learns few of them by heart."""
+    content = ontology.to_dict()
+    for slot, own in phrases.slots.items():
+        for value, others in own.values.items():
+            new = [text for text in others if not ontology.listed(slot, label_key(text))]
+            if new and value in ontology.informable[slot]:
+                content.setdefault("aliases", {}).setdefault(slot, {}).setdefault(value, []).extend(new)
+    return Ontology(content)
 
 
 def _read(content: Any, ontology: Ontology) -> Phrases:

@@ -28,7 +28,7 @@ from .generator import generate_dialogues
 from .labels import all_turns, conform, has_asr, hear, hold_out, map_turns, require_now
 from .notes import note
 from .options import TrainingOptions
-from .phrases import Phrases, read_phrases
+from .phrases import Phrases, read_phrases, with_paraphrases
 from .recipes import LARGE_CORPUS_TURNS, RECIPES, Recipe
 
 READY_MODEL = "base"
@@ -52,6 +52,7 @@ class Setup:
     fine_tuned: bool
     base_model: str | None  # the Hub repository that it builds on
     phrases: Phrases | None = None
+    saved_ontology: Ontology | None = None  # if the checkpoint gets another than the one that it trains on
     calibrates: bool = True
     from_ready_model: bool = False
     is_ready_model: bool = False
@@ -90,6 +91,7 @@ def prepare(options: TrainingOptions) -> Setup:
     generated_afresh = first.name == "generated" and recipe.generated  # the recipe makes new ones for every epoch
     ontology, train, validation = _data(first, [] if generated_afresh else first.split("train"), options, recipe, known)
     phrases = read_phrases(options.phrases, ontology)
+    saved_ontology = None if options.phrases is None else with_paraphrases(ontology, phrases)
     labelled = {slot for turn in all_turns(train) for slot in turn.state or {}} if first.ontology is None else set()
     for corpus in corpora[1:]:
         own, *splits = _data(corpus, corpus.split("train"), options, recipe, None)
@@ -133,7 +135,7 @@ def prepare(options: TrainingOptions) -> Setup:
         model = new_model(recipe, str(vectors), options.spacy_model or recipe.spacy_model, ontology, said, language)
     if recipe.borrowed_phrases and recipe.generated:
         phrases = with_borrowed(phrases, ontology, model.processor.lexicon)
-    seen = [*(getattr(model.config, "trained_on", None) or ()), *(corpus.name for corpus in corpora)]
+    seen = [*(model.config.trained_on or ()), *(corpus.name for corpus in corpora)]
     model.config.trained_on = [name for name in dict.fromkeys(seen) if name not in ("custom", "generated")]
     note(f"Vectors: {model.config.vectors_name}.")
     labelled.update(model.processor.labelled_slots)
@@ -144,6 +146,7 @@ def prepare(options: TrainingOptions) -> Setup:
     base_model = source.partition("@")[0] if "/" in source else None
     return Setup(
         *(recipe, corpora, model, train, validation, synthetic, heard, language, base is not None, base_model, phrases),
+        saved_ontology=saved_ontology,
         # Generated dialogues are easier than real ones, and would make a model surer than it has reason to be.
         calibrates=not (base and synthetic and recipe.name == "tuned"),
         from_ready_model=origin == READY_MODEL,

@@ -147,6 +147,7 @@ RECIPES = {
         generated=0.4,
         invented=0.15,
         bank=0.1,
+        borrowed_phrases=True,
         context_dropout=0.15,
         simulated_asr=0.1,
         restating=0.3,

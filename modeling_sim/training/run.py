@@ -89,6 +89,8 @@ def _train(options: TrainingOptions, folder: RunFolder, prepare: Callable[[Train
     }
     trainer.kept.card = write_card(summary)
     record = {"training.json": json.dumps(summary, indent=1).encode(), "curves.png": plot_curves(summary)}
+    if setup.saved_ontology:
+        processor = processor.with_ontology(setup.saved_ontology)
     write_folder(checkpoint_files(trainer.kept, processor) | record, folder.path)
     folder.finish()
     scores = summary["validation"]
