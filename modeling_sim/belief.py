@@ -15,7 +15,7 @@ _IDLE_TASK = 0.01  # how much of its odds a slot keeps when its task is not talk
 _STRONGEST_CLAIM = 10.0  # as a logit; beyond it, single precision would lose the weaker claims in the sum
 EVIDENCE_FLOOR = 0.005  # weaker odds are dropped, or they would add up over a long dialogue
 # An unmentioned value's odds also lose this share of its belief, so that repeating a remark cannot accumulate.
-REPEAT_DISCOUNT = 0.2
+REPEAT_DISCOUNT = 0.8
 BELIEF_FLOOR = 1e-4  # keeps the belief sparse
 REFUSAL_FLOOR = 0.2  # less likely refusals are dropped, or they would wear a value away
 

@@ -22,7 +22,7 @@ from .metrics import MEASURES, Outcomes, fit_confidence
 from .objective import CandidateObjective, PaperObjective
 from .optimizer import Optimizer
 
-_MIN_EPOCHS = 3
+_MIN_EPOCHS = 2
 _LOSS_DIALOGUES = 200  # of the validation split, for its loss
 _CALIBRATION_DIALOGUES = 500
 _WARMUP = 0.03

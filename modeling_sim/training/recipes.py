@@ -53,15 +53,17 @@ class Recipe:
         model = {**self.model, "hidden_size": 128, "input_size": 128, "dropout": 0.1}
         if many_ontologies:  # then it is for unseen slots, which only the likeness of words can tell apart
             model["query_dropout"] = 0.2
-        return replace(self, model=model, learning_rate=5e-3, orthogonal_steps=True, bank=0.0, invented=0.0)
+        shorter = replace(self, epochs=3, turn_budget=330_000, bank=0.0, invented=0.0)
+        return replace(shorter, model=model, learning_rate=5e-3, orthogonal_steps=True)
 
     def for_fine_tuning(self, dialogues: int) -> "Recipe":
         """A model that already reads dialogues needs fewer and smaller steps, and the bank keeps it from forgetting."""
         if self.name == "paper":
             return self
+        shorter = replace(self, epochs=3, learning_rate=2e-3, orthogonal_steps=True)
         if dialogues > _FEW_DIALOGUES:
-            return replace(self, epochs=6, turn_budget=50_000, learning_rate=2e-3, orthogonal_steps=True, invented=0.05)
-        return replace(self, epochs=3, learning_rate=1e-3, orthogonal_steps=True, invented=0.0, bank=0.5)
+            return replace(shorter, invented=0.05, spliced=0.3, generated=0.3)
+        return replace(shorter, invented=0.0, bank=0.5)
 
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
