@@ -13,9 +13,9 @@ from .builder import Row, archive_members
 from .slot_definitions import MULTIDOGO, NLUPP, SNIPS, Kept
 
 CREDITS = {
-    "snips": "SNIPS (Coucke et al. 2018), CC0 1.0",
-    "nlupp": "NLU++ (Casanueva et al. 2022), CC BY 4.0",
-    "multidogo": "MultiDoGO (Peskov et al. 2019), CDLA-Permissive-1.0",
+    "snips": "SNIPS, by Coucke et al. (2018); CC0 1.0.",
+    "nlupp": "NLU++, by Casanueva et al. (2022); CC BY 4.0.",
+    "multidogo": "MultiDoGO, by Peskov et al. (2019); CDLA-Permissive-1.0.",
 }
 # The corpus resolves "tomorrow" to 16 March 2022 and "now" to nine o'clock.
 NLUPP_NOW = "2022-03-15T09:00:00"

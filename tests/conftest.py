@@ -122,8 +122,6 @@ def quick(small_data, glove):
 @pytest.fixture(scope="session")
 def tuned_checkpoint(tmp_path_factory):
     """As `make demo` trains it."""
-    if trained := os.environ.get("SIM_DST_TEST_CHECKPOINT"):
-        return Path(trained)
     # Parallel workers share one, in the folder that holds each one's own.
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tuned"
