@@ -70,8 +70,9 @@ class WordReader:
             # All numbers are alike.
             if is_compared and len(name) >= _SHORTEST_ALIKE and not any(map(str.isdigit, name)):
                 compared.setdefault(name.lower(), []).append(target)
-        self._compared = [compared[name] for name in sorted(compared)]
-        self._compared_vectors = lexicon.phrase_vectors([plain_words(name) for name in sorted(compared)])
+        self._compared_names = sorted(compared)
+        self._compared = [compared[name] for name in self._compared_names]
+        self._compared_vectors = lexicon.phrase_vectors([plain_words(name) for name in self._compared_names])
 
         sizes = (lexicon.size + WORD_FLAGS, len(self._queries) * RELATIONS)
         self.gap = Word(bytes(4 * sizes[0]), bytes(4 * sizes[1]), lexicon.blank, "", None, None, ())
@@ -109,7 +110,8 @@ class WordReader:
         meanings = (directions * self._lexicon.weights(vectors)).astype(np.float32)
         alike: list[list[tuple[float, int]]] = [[] for _ in texts]
         for row, column in zip(*(cosines > _ALIKE_COSINE).nonzero(), strict=True):
-            if len(texts[row]) >= _SHORTEST_ALIKE:
+            # A word that starts with a value owes its likeness to that, and counts only as a near spelling.
+            if len(texts[row]) >= _SHORTEST_ALIKE and not texts[row].lower().startswith(self._compared_names[column]):
                 alike[row].append((float(directions[row] @ self._compared_vectors[column]), column))
 
         for row, (text, (_, in_dictionary)) in enumerate(zip(texts, entries, strict=True)):

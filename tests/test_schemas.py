@@ -8,7 +8,7 @@ from conftest import assert_same, cli, write_jsonl
 
 import modeling_sim
 from modeling_sim import SimModel, SimPipeline
-from modeling_sim.candidates import BELIEF, MAX_REMEMBERED_VALUES
+from modeling_sim.candidates import BELIEF, MAX_REMEMBERED_VALUES, REFUSED
 from modeling_sim.dialogue import Dialogue, Turn
 from modeling_sim.training.derived_ontology import derive_ontology
 from modeling_sim.training.generator import generate
@@ -102,7 +102,8 @@ def test_turn_by_turn_equals_the_batch_and_no_later_turn_matters(trip, trips):
 def test_what_a_refusal_took_is_not_resumed_as_a_wish_to_clear(trip):
     session = trip.session()
     session.set("guest name", "Ada")
-    session._memory.traces[:, BELIEF] *= 0.25  # as refusals leave it
+    session._memory.traces[:, REFUSED] = 0.4 * session._memory.traces[:, BELIEF]
+    session._memory.traces[:, BELIEF] *= 0.25  # as two doubtful refusals leave it
     resumed = trip.session(saved=session.save())
     assert resumed.state == {} and resumed._memory.traces.tolist() == session._memory.traces.tolist()
 
