@@ -17,6 +17,7 @@ class SimConfig(PretrainedConfig):
     vectors_name: str = ""
     tagger_name: str = ""
     trained_on: list[str] | None = None  # the named corpora whose training splits it has seen
+    paraphrases: dict[str, dict[str, list[str]]] | None = None  # by slot and value: aliases that came from phrases
     digests: dict[str, str] | None = None  # SHA-256 of the files that were saved with this config
     vocabulary_from_data: bool = True  # as it was in the releases that did not write this field
     vector_size: int = 300

@@ -79,12 +79,17 @@ class Featurizer:
             config.system_acts,
             config.match_features,
         )
+        taught = getattr(config, "paraphrases", None) or {}
+
+        def spellings(slot: str, value: str) -> list[str]:
+            return [*ontology.spellings(slot, value), *taught.get(slot, {}).get(value, ())]
+
         self.queries = Queries(ontology, lexicon)
-        self._parsed, self._paraphrases = ParsedMentions(ontology), Paraphrases(ontology, lexicon)
+        self._parsed, self._paraphrases = ParsedMentions(ontology), Paraphrases(ontology, spellings, lexicon)
         self.slots = list(ontology.slots)
         self.slot_rows = {slot: row for row, slot in enumerate(self.slots)}
         self.open_slots = [row for row, slot in enumerate(ontology.slots.values()) if slot.open]
-        self._words = WordReader(lexicon, ontology, self.queries, config.near_matches)
+        self._words = WordReader(lexicon, ontology, spellings, self.queries, config.near_matches)
 
     def read(self, turns: Sequence[Turn]) -> list[TurnFeatures]:
         texts = [[(*part, list(WORD.finditer(part[0]))) for part in self._texts(turn)] for turn in turns]

@@ -1,5 +1,7 @@
 """How near the user's words come in meaning to each value of a short list."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .lexicon import Lexicon
@@ -16,7 +18,7 @@ _SHARPNESS = 8.0
 class Paraphrases:
     """Its rows are the standing candidates, in the order of `Candidates`."""
 
-    def __init__(self, ontology: Ontology, lexicon: Lexicon) -> None:
+    def __init__(self, ontology: Ontology, spellings: Callable[[str, str], list[str]], lexicon: Lexicon) -> None:
         names: list[list[str]] = []
         rows, first_names, slots, self._standing = [], [], [], 0
         for number, slot in enumerate(ontology.slots.values()):
@@ -26,7 +28,7 @@ class Paraphrases:
                     rows.append(self._standing)
                     slots.append(number)
                     first_names.append(len(names))
-                    names += map(plain_words, ontology.spellings(slot.name, value))
+                    names += map(plain_words, spellings(slot.name, value))
                 self._standing += 1
         self._rows, self._first_names = np.array(rows, np.int64), np.array(first_names, np.int64)
         self._slots = np.array(slots, np.int64)

@@ -1,7 +1,7 @@
 """What a word is to one ontology, whatever its context. Each is worked out once, and kept."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -48,7 +48,14 @@ class Word(NamedTuple):
 
 
 class WordReader:
-    def __init__(self, lexicon: Lexicon, ontology: Ontology, queries: Queries, near_matches: bool) -> None:
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        ontology: Ontology,
+        spellings: Callable[[str, str], list[str]],
+        queries: Queries,
+        near_matches: bool,
+    ) -> None:
         self._lexicon, self._queries = lexicon, queries
         self._open_slots = [row for row, slot in enumerate(ontology.slots.values()) if slot.open]
         examples = [slot.examples or slot.values for slot in ontology.slots.values() if slot.open]
@@ -58,7 +65,7 @@ class WordReader:
             (name, Candidate(row, label_key(value)), len(slot.values) <= _MAX_COMPARED_VALUES)
             for row, slot in enumerate(ontology.slots.values())
             for value in slot.values
-            for name in ontology.spellings(slot.name, value)
+            for name in spellings(slot.name, value)
             if name.lower() not in _YES_AND_NO or len(slot.values) > MAX_STANDING_VALUES
         ]
         listed = ((matching_words(name), target) for name, target, _ in names)

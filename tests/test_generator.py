@@ -128,7 +128,8 @@ def test_training_on_phrases_teaches_their_wording(base, tmp_path):
     turn = {"system": "Shiny or not?", "user": "the glossy coat"}
     assert base(turn, ontology=SHOP)[0]["state"] != {"finish": "beta"}
     modeling_sim.train(ontology=SHOP, phrases=PHRASES, output_dir=tmp_path, epochs=2, settings={"bank": 0})
-    assert modeling_sim.load(tmp_path)(turn)[0]["state"] == {"finish": "beta"}
+    for ontology in (None, SHOP):
+        assert modeling_sim.load(tmp_path, ontology)(turn)[0]["state"] == {"finish": "beta"}
 
 
 def test_a_task_without_slots_and_an_exclusive_bound():

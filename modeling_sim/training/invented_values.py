@@ -89,9 +89,10 @@ def _pool(kind: str) -> list[str]:
         if kind == "address":
             street = f"{rng.choice([rng.randint(1, 99), rng.randint(1, 2999)])} {faker.street_name().title()}"
             flat = f"{rng.choice(['Flat', 'Apt', 'Unit', 'Suite'])} {rng.randint(1, 30)}{rng.choice(['', '', 'B'])}"
-            return rng.choices(
-                [street, f"{street}, {flat}", f"{flat}, {street}", f"{street}, {faker.city()}"], [9, 1, 1, 1]
-            )[0]
+            house = f"{faker.last_name()} {rng.choice(['Farm', 'House', 'Cottage', 'School', 'Court', 'Lodge'])}"
+            forms = {street: 9, f"{street}, {flat}": 1, f"{flat}, {street}": 1, f"{street}, {faker.city()}": 1}
+            forms |= {f"{street} {faker.postcode()}": 1, f"{house}, {faker.city()}": 1, house: 1}
+            return rng.choices(list(forms), list(forms.values()))[0]
         return faker.city() if kind == "place" else faker.company().replace(",", "")
 
     return [" ".join(make(rng.choice(fakers)).split()) for _ in range(_POOL_SIZE)]

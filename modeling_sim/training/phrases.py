@@ -50,15 +50,16 @@ def read_phrases(source: Any, ontology: Ontology) -> Phrases:
     return Phrases() if source is None else _read(source, ontology)
 
 
-def with_paraphrases(ontology: Ontology, phrases: Phrases) -> Ontology:
-    """Each paraphrase of a listed value becomes its alias, since a short run learns few of them by heart."""
-    content = ontology.to_dict()
-    for slot, own in phrases.slots.items():
-        for value, others in own.values.items():
-            new = [text for text in others if not ontology.listed(slot, label_key(text))]
-            if new and value in ontology.informable[slot]:
-                content.setdefault("aliases", {}).setdefault(slot, {}).setdefault(value, []).extend(new)
-    return Ontology(content)
+def paraphrases_in(phrases: Phrases, ontology: Ontology) -> dict[str, dict[str, list[str]]]:
+    """A checkpoint keeps these as aliases, since a short run learns few of them by heart."""
+    return {
+        slot: {
+            value: [text for text in others if not ontology.listed(slot, label_key(text))]
+            for value, others in own.values.items()
+        }
+        for slot, own in phrases.slots.items()
+        if own.values
+    }
 
 
 def _read(content: Any, ontology: Ontology) -> Phrases:
@@ -87,7 +88,7 @@ def _read_slot(entry: Mapping[str, Any], slot: str, ontology: Ontology) -> SlotP
     values = {
         ontology.value(slot, v): _texts(texts, v) for v, texts in _object(entry.get("values"), "'values'").items()
     }
-    kind, pattern = entry.get("kind"), entry.get("pattern")
+    kind, pattern = label_key(read_label(entry.get("kind") or "", "'kind'")) or None, entry.get("pattern")
     if kind not in (None, *KINDS):
         raise ValueError(f"the kind {kind!r:.60} is not one of {', '.join(KINDS)}")
     if kind == "code" and not pattern:

@@ -1,7 +1,7 @@
 """From the options of a training run to a recipe, checked data and an untrained model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ from .generator import generate_dialogues
 from .labels import all_turns, conform, has_asr, hear, hold_out, map_turns, require_now
 from .notes import note
 from .options import TrainingOptions
-from .phrases import Phrases, read_phrases, with_paraphrases
+from .phrases import Phrases, paraphrases_in, read_phrases
 from .recipes import LARGE_CORPUS_TURNS, RECIPES, Recipe
 
 READY_MODEL = "base"
@@ -52,7 +52,7 @@ class Setup:
     fine_tuned: bool
     base_model: str | None  # the Hub repository that it builds on
     phrases: Phrases | None = None
-    saved_ontology: Ontology | None = None  # if the checkpoint gets another than the one that it trains on
+    paraphrases: dict[str, Any] = field(default_factory=dict)  # for the checkpoint; training goes without them
     calibrates: bool = True
     from_ready_model: bool = False
     is_ready_model: bool = False
@@ -91,7 +91,7 @@ def prepare(options: TrainingOptions) -> Setup:
     generated_afresh = first.name == "generated" and recipe.generated  # the recipe makes new ones for every epoch
     ontology, train, validation = _data(first, [] if generated_afresh else first.split("train"), options, recipe, known)
     phrases = read_phrases(options.phrases, ontology)
-    saved_ontology = None if options.phrases is None else with_paraphrases(ontology, phrases)
+    paraphrases = paraphrases_in(phrases, ontology)
     labelled = {slot for turn in all_turns(train) for slot in turn.state or {}} if first.ontology is None else set()
     for corpus in corpora[1:]:
         own, *splits = _data(corpus, corpus.split("train"), options, recipe, None)
@@ -146,7 +146,7 @@ def prepare(options: TrainingOptions) -> Setup:
     base_model = source.partition("@")[0] if "/" in source else None
     return Setup(
         *(recipe, corpora, model, train, validation, synthetic, heard, language, base is not None, base_model, phrases),
-        saved_ontology=saved_ontology,
+        paraphrases=paraphrases,
         # Generated dialogues are easier than real ones, and would make a model surer than it has reason to be.
         calibrates=not (base and synthetic and recipe.name == "tuned"),
         from_ready_model=origin == READY_MODEL,

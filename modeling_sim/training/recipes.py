@@ -88,6 +88,7 @@ _DERIVED = (
         "scorer",
         "vectors_name",
         "trained_on",
+        "paraphrases",
         "tagger_name",
         "digests",
         "vocabulary_from_data",

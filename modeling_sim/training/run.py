@@ -89,8 +89,7 @@ def _train(options: TrainingOptions, folder: RunFolder, prepare: Callable[[Train
     }
     trainer.kept.card = write_card(summary)
     record = {"training.json": json.dumps(summary, indent=1).encode(), "curves.png": plot_curves(summary)}
-    if setup.saved_ontology:
-        processor = processor.with_ontology(setup.saved_ontology)
+    trainer.kept.config.paraphrases = (trainer.kept.config.paraphrases or {}) | setup.paraphrases or None
     write_folder(checkpoint_files(trainer.kept, processor) | record, folder.path)
     folder.finish()
     scores = summary["validation"]
