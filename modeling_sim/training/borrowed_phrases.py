@@ -16,6 +16,7 @@ from .phrases import Phrases, SlotPhrases
 Lent = TypeVar("Lent")
 
 _SAME_VALUE, _SAME_REQUEST, _SAME_SLOT = 0.85, 0.7, 0.6  # least cosines
+_UNLIKE = 0.5  # the greatest cosine
 _MOST_LENDERS = 6
 _MOST_VALUES = 50  # a longer list is a catalogue of names
 
@@ -42,12 +43,21 @@ def with_borrowed(phrases: Phrases, ontology: Ontology, lexicon: Lexicon) -> Phr
             for lent in alike.near([_about(slot)], _SAME_SLOT) if kind != "boolean" else ():
                 own.ask += lent.ask
                 own.say += lent.say
+                own.outside += _unlike([*lent.values, *lent.outside], slot, ontology, lexicon)
         if are_things(slot.examples):
             own.kind, own.pool = "text", things
         for value in slot.values if len(slot.values) <= _MOST_VALUES and not slot.type and not slot.open else ():
             others = (text for lent in values.near(ontology.spellings(name, value), _SAME_VALUE) for text in lent)
             own.values[value] = [text for text in others if not ontology.find_value(name, text)]
     return borrowed
+
+
+def _unlike(texts: list[str], slot: Slot, ontology: Ontology, lexicon: Lexicon) -> list[str]:
+    """Those that are far from every value of a closed list, and so are answers outside it."""
+    if not texts or slot.open or slot.type or not 0 < len(slot.values) <= _MOST_VALUES:
+        return []
+    names = _Shelf([(name, name) for value in slot.values for name in ontology.spellings(slot.name, value)], lexicon)
+    return [text for text in texts if not names.near([text], _UNLIKE)]
 
 
 def _kind(slot: Slot, phrases: SlotPhrases) -> str:

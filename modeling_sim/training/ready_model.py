@@ -48,7 +48,6 @@ _RECIPE = replace(
     epoch_dialogues=5_000,
     corpus_share=0.035,
     bank=1.0,
-    borrowed_phrases=False,
     invented=0.12,
     lower_case=0.2,
 )

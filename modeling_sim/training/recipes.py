@@ -63,7 +63,7 @@ class Recipe:
         shorter = replace(self, epochs=3, learning_rate=2e-3, orthogonal_steps=True)
         if dialogues > _FEW_DIALOGUES:
             return replace(shorter, invented=0.05, spliced=0.3, generated=0.3)
-        return replace(shorter, invented=0.0, bank=0.5)
+        return replace(shorter, invented=0.0, bank=0.5, borrowed_phrases=True)
 
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
@@ -150,7 +150,6 @@ RECIPES = {
         generated=0.4,
         invented=0.15,
         bank=0.1,
-        borrowed_phrases=True,
         context_dropout=0.15,
         simulated_asr=0.1,
         restating=0.3,

@@ -196,6 +196,8 @@ MORE_ASIDE = choices("""I rang you {when}|I only found out {when}|it was for {wh
 PAST = choices(
     "yesterday|last night|this morning|last Friday|last Monday|two days ago|last week|earlier today|in March"
 )
+INTERJECTIONS = choices("|||oh,|haha|lol|wow,|oops,|ugh|hah,|sorry,|btw|ah|huh,|yay|by the way,|eek,")
+LITTLE_WORDS = choices("my|our|the|the|a|just|has|was|is|over|under|on the|at the|and|his|her|your|has just|into|again")
 FILLERS = {
     "verb": choices(
         "fix|sell|swap|order|collect|report|replace|check|find|clean|borrow|insure|send|register|drop|value"

@@ -68,9 +68,13 @@ class UserMoves(Clauses):
                 *map(self.more, rest),
             ]
         )
-        if is_plain and not self.ontology.slots[slot].multiple and self.chance(0.06):
-            text = f"{text.rstrip('?')} {self.fill(say.SECOND_CHOICE, slot, old=self.new_value(slot))}"
-        return text
+        return self.with_second_choice(text, slot) if is_plain else text
+
+    def with_second_choice(self, text: str, slot: str) -> str:
+        """Sometimes; it is no goal."""
+        if self.kind(slot) != "listed" or self.ontology.slots[slot].multiple or self.chance(0.9):
+            return text
+        return f"{text.rstrip('?.')} {self.fill(say.SECOND_CHOICE, slot, old=self.new_value(slot))}"
 
     def more(self, slot: str) -> str:
         return self.further_goal(slot, self.want(slot)) + self.more_values(slot)
@@ -96,7 +100,8 @@ class UserMoves(Clauses):
         if self.kind(slot) == "text" and self.chance(0.15):
             words = f'"{words}"'
         frame = self.pick(say.ANSWER if self.kind(slot) == "listed" else say.SHORT_ANSWER)
-        return frame.format(value=words, slot=self.slot_name(slot), thing=self.pick(say.THINGS))
+        text = frame.format(value=words, slot=self.slot_name(slot), thing=self.pick(say.THINGS))
+        return self.with_second_choice(text, slot)
 
     def answer_in_vain(self, slot: str) -> str:
         """With something that the slot cannot hold, or with a word that several of its values share."""
@@ -221,6 +226,9 @@ class UserMoves(Clauses):
         return self.fill(say.STALL)
 
     def small_talk(self) -> str:
+        if self.stray_words and self.chance(0.25):  # chatter about anything at all
+            parts = (f"{self.pick(say.LITTLE_WORDS)} {self.babble(1, 2)}" for _ in range(self.rng.randint(2, 4)))
+            return f"{self.pick(say.INTERJECTIONS)} {' '.join(parts)}".strip()
         if self.chance(0.15):
             return self.fill(say.ASIDE, number=str(self.rng.randint(2, 15)))
         return f"{self.fill(say.SMALL_TALK)} {self.babble(1, 4) if self.chance(0.3) else ''}".strip()

@@ -84,8 +84,8 @@ class Wording:
             return None
         if all(map(str.isdigit, definition.values)):
             text = str(self.rng.randint(1, 2 * max(map(int, definition.values)) + 9))
-        elif outside := self.phrases_of(slot).outside or self.stray_words:
-            text = self.pick(outside)
+        elif lists := [own for own in (*[self.phrases_of(slot).outside] * 4, self.stray_words) if own]:
+            text = self.pick(self.pick(lists))
         else:
             return None
         return None if text.lower() in self.listed else text
