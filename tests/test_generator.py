@@ -3,10 +3,11 @@
 import json
 import random
 import re
+import sys
 from datetime import datetime
 
 import pytest
-from conftest import cli, refusal
+from conftest import cli, refusal, run
 
 import modeling_sim
 from modeling_sim import Ontology
@@ -137,3 +138,11 @@ def test_a_task_without_slots_and_an_exclusive_bound():
     tools = [{"name": "tip", "input_schema": amount}, {"name": "talk_to_human", "input_schema": {"type": "object"}}]
     turns = [turn for dialogue in generate_dialogues(Ontology(tools), 200) for turn in dialogue.turns]
     assert {turn.task for turn in turns} == {"", "tip", "talk_to_human"}
+
+
+def test_a_seed_gives_the_same_dialogues_in_every_process():
+    code = """import random
+from modeling_sim.training.phrase_bank import bank_dialogues
+print([bank_dialogues(2, random.Random(seed), ["pencil"])[1] for seed in range(150)])"""
+    first, second = (run(sys.executable, "-c", code, env={"PYTHONHASHSEED": seed}) for seed in "12")
+    assert len(first) > 100_000 and hash(first) == hash(second)  # a diff of texts this long would take minutes

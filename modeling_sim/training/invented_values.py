@@ -13,7 +13,8 @@ from ..text import name_as_words
 from .phrases import SlotPhrases
 
 _POOL_SIZE = 1_500
-_LOCALES = ("en_US", "en_GB", "en_IE", "en_IN", "es_MX", "de_DE", "it_IT", "fr_FR", "yo_NG")
+# Not it_IT, whose towns come in another order in every process, so that no seed could repeat a run.
+_LOCALES = ("en_US", "en_GB", "en_IE", "en_IN", "es_MX", "de_DE", "fr_FR", "yo_NG")
 _CODE_PATTERNS = ("AA9999", "99999", "AAA-999", "99aa-99aa", "A9A9A9", "9999-9999", "9999", "AA-99999", "A99 9AA")
 _CODE_CHARACTERS = {"A": string.ascii_uppercase, "a": string.ascii_lowercase, "9": string.digits}
 # What a slot's name says of its values, where nothing else does.

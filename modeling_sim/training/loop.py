@@ -44,7 +44,7 @@ class Trainer:
         # The copy that is validated and kept: the moving average of the weights, in full precision.
         self.kept = SimModel(model.config, self.processor).to(accelerator.device).eval()
         self.kept.load_state_dict(model.state_dict())
-        self._best = copy.deepcopy(self.kept.state_dict())
+        self._start = self._best = copy.deepcopy(self.kept.state_dict())
         self._objective = PaperObjective if recipe.name == "paper" else CandidateObjective
         optimizer = Optimizer(model, recipe)
         self._network, self._optimizer = accelerator.prepare(self._objective(model), optimizer)
@@ -82,7 +82,9 @@ class Trainer:
             if self.accelerator.is_main_process:
                 save(self.state())
                 print(_summary(row, self.epochs, label), file=sys.stderr)
-        self.kept.load_state_dict(self._best)
+        anchoring = self.recipe.anchoring
+        anchored = {name: w.to(self._start[name]).lerp(self._start[name], anchoring) for name, w in self._best.items()}
+        self.kept.load_state_dict(anchored)
         if calibrates:
             self._calibrate()
         return self._validate()

@@ -28,6 +28,7 @@ class Recipe:
     max_gradient_norm: int = 2
     weight_decay: float = 0.0
     averaging: float = 0.0  # the decay of a moving average of the weights; 0 for none
+    anchoring: float = 0.0  # the share of the starting weights in the final ones
     train_on_asr: bool = False
 
     epoch_dialogues: int = 600  # a smaller corpus is repeated, and topped up with generated dialogues
@@ -63,7 +64,8 @@ class Recipe:
         shorter = replace(self, epochs=3, learning_rate=2e-3, orthogonal_steps=True)
         if dialogues > _FEW_DIALOGUES:
             return replace(shorter, invented=0.05, spliced=0.3, generated=0.3)
-        return replace(shorter, invented=0.0, bank=0.5, borrowed_phrases=True)
+        # Generated dialogues alone teach their own habits too, and going part of the way back undoes most of those.
+        return replace(shorter, invented=0.0, bank=0.5, borrowed_phrases=True, anchoring=0.0 if dialogues else 0.4)
 
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
