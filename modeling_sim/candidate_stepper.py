@@ -158,7 +158,9 @@ class CandidateStepper:
             raise ValueError(f"what it remembers of each value is not {TRACES - 1} probabilities")
         slots = {name: self._ontology.find_slot(name) or "" for name in {name for name, _ in remembered}}
         goals = [(slots[name], self._ontology.find_value(slots[name], text)) for name, text in remembered]
-        is_possible = [value is not None for _, value in goals]
+        # The candidate that clears a slot has no value to find.
+        pairs = zip(goals, remembered, strict=True)
+        is_possible = [bool(slot and (value or not text)) for (slot, value), (_, text) in pairs]
         memory, rows = self._knowing(self.start, compress(goals, is_possible))
         memory.traces[rows, BELIEF + 1 :] = traces[is_possible]
         return memory

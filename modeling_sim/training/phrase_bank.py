@@ -92,7 +92,8 @@ def _can_render(script: Script, domain: Domain, spoken: Ontology) -> bool:
         if mark in ("?", "@"):
             continue
         if spoken.slots[slot].type == "text" != domain.ontology.slots[slot].type:
-            if mark == "~" or (is_literal and value.lower() not in text):
+            # A value that is carried over from a list may have been said in other words.
+            if mark == "~" or value.startswith("{") or (is_literal and value.lower() not in text):
                 return False
         elif is_literal and mark != "~" and not spoken.find_value(slot, value):
             return False
