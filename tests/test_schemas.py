@@ -121,7 +121,7 @@ def test_a_saved_session_holds_a_bounded_number_of_values(trip):
     for _ in range(60):
         towns = ("".join(rng.choices("bdklaeiou", k=7)).title() for _ in range(6))
         session.update(", ".join(f"a train from {town}" for town in towns))
-    remembered = {value for _, value in json.loads(session.save())["remembered"]} - {*CITIES, "Ada", session.state.get("from"), session.state.get("to")}  # fmt: skip
+    remembered = {value for _, value in json.loads(session.save())["remembered"]} - {*CITIES, "Ada", session.state["from"], session.state.get("to")}  # fmt: skip
     assert 10 < len(remembered) <= MAX_REMEMBERED_VALUES and session.state["guest name"] == "Ada"
 
 
