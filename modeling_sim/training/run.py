@@ -41,7 +41,13 @@ def run(options: TrainingOptions, prepare: Callable[[TrainingOptions], Setup]) -
         return folder.path
     threads = torch.get_num_threads()
     try:
-        _train(options, folder, prepare)
+        accelerator = _accelerator(options)
+        _train(options, folder, prepare, accelerator)
+        # The distributed model must go before its process group. As the group's last owner it would wait for the
+        # group's threads while holding the GIL, which they may need, and the process would never end.
+        accelerator.free_memory()
+        gc.collect()
+        accelerator.end_training()
     finally:
         folder.release()
         torch.set_num_threads(threads)
@@ -49,8 +55,9 @@ def run(options: TrainingOptions, prepare: Callable[[TrainingOptions], Setup]) -
     return folder.path
 
 
-def _train(options: TrainingOptions, folder: RunFolder, prepare: Callable[[TrainingOptions], Setup]) -> None:
-    accelerator = _accelerator(options)
+def _train(
+    options: TrainingOptions, folder: RunFolder, prepare: Callable[[TrainingOptions], Setup], accelerator: Accelerator
+) -> None:
     with accelerator.main_process_first():
         setup = prepare(options)
     fingerprint = _fingerprint(setup, options, accelerator)
@@ -75,7 +82,6 @@ def _train(options: TrainingOptions, folder: RunFolder, prepare: Callable[[Train
     outcomes = trainer.train(
         lambda state: folder.save(state, fingerprint), "synthetic " if setup.synthetic else "", setup.calibrates
     )
-    accelerator.end_training()
     if not accelerator.is_main_process:
         return
 
