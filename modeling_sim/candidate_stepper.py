@@ -10,11 +10,12 @@ import numpy as np
 from .candidates import BELIEF, REFUSED, TRACES, Candidates, Memory
 from .dialogue import Turn
 from .featurizer import TurnFeatures
-from .inputs import USER_HEADS, Situation, collate_candidates, collate_turns
+from .inputs import USER_HEADS, Situation, collate_candidates
 from .mentions import NEAR, SPECIAL_KEYS, UNSET, USER, WHOLE, Candidate, propose_spans
 from .queries import RELATIONS
 from .stepping import Belief, Step, WeighedWord
 from .text import label_key
+from .turn_arrays import collate_turns
 
 _SAVED_NUMBER = np.dtype("<f4")
 _LEAST_ROLE = 0.1
@@ -46,8 +47,8 @@ class CandidateStepper:
         return len(turn.words), 3 * RELATIONS * len(self._queries) + 2 * len(self._candidates.standing)
 
     def step(self, memories: Sequence[Memory], turns: Sequence[TurnFeatures]) -> list[Step]:
-        candidates, inputs = self._candidates, collate_turns(turns)
-        states, tags = self._backend.encode(inputs.words)
+        candidates, arrays = self._candidates, collate_turns(turns)
+        states, tags = self._backend.encode(arrays.inputs.words)
         featurizer = self._featurizer
         mentions = [
             featurizer.with_proposals(
@@ -62,7 +63,7 @@ class CandidateStepper:
         traces = np.concatenate([situation.memory.traces for situation in situations])
         topics = np.array([memory.topics for memory in memories])
         outputs = self._backend.step(
-            *self._encoded, *inputs, *collate_candidates(situations, inputs), states, traces, topics
+            *self._encoded, *arrays.inputs, *collate_candidates(situations, arrays), states, traces, topics
         )
 
         steps, first_candidate, first_link = [], 0, 0

@@ -1,19 +1,15 @@
-"""Reads a turn against one ontology: its words, how each relates to each query, and the listed values it mentions."""
+"""Reads a turn against one ontology: its words, the slots that it names, and the values that it mentions."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .dialogue import Turn
-from .lexicon import Lexicon, unit_rows
+from .lexicon import Lexicon
 from .mentions import (
     ACT,
     ALIKE,
     INSIDE,
-    NEAR,
-    PARSED,
     PART,
     PROPOSED,
     SYSTEM,
@@ -28,33 +24,15 @@ from .mentions import (
 from .ontology import Ontology
 from .paraphrases import Paraphrases
 from .parsed_mentions import ParsedMentions, in_context
-from .queries import IS_MISFIT, IS_NAME, IS_VALUE, RELATIONS, Queries
-from .slot import MAX_NAME_CHARACTERS, NUMERIC_TYPES
+from .queries import Queries
+from .slot import MAX_NAME_CHARACTERS
 from .text import WORD, label_key, matching_words, name_as_words
-from .words import (
-    FIRST_OPTION,
-    IN_CONTACT,
-    IN_DATE,
-    IN_NAME,
-    IN_NUMBER,
-    IN_QUESTION,
-    IN_TIME,
-    IN_VALUE,
-    JOINED,
-    LAST_OPTION,
-    WORD_FLAGS,
-    Word,
-    WordReader,
-)
-
-_TYPE_FLAGS = {"date": IN_DATE, "time": IN_TIME, "email": IN_CONTACT, "phone": IN_CONTACT}
-_TYPE_FLAGS |= dict.fromkeys(NUMERIC_TYPES, IN_NUMBER)
-# What a turn as a whole says of a query: the greatest of each relation in the user's words, the system's, and the
-# system's question; how like it the user's words and the question are, and their leads; and the recogniser's doubt.
-PEAK_FEATURES = 3 * RELATIONS + 4 + 1
+from .words import Word, WordReader
 
 MAX_QUERY_WORDS = 20_000_000
 MAX_LINKS = 1_000_000
+
+Naming = tuple[int, int, int, float]  # start, end, the query that is named there, and the share of its name
 
 
 class TurnFeatures(NamedTuple):
@@ -62,12 +40,12 @@ class TurnFeatures(NamedTuple):
 
     featurizer: "Featurizer"
     passages: list[Passage]
-    words: np.ndarray  # [positions, vector size + WORD_FLAGS]
-    relations: np.ndarray  # [positions, queries, RELATIONS]
-    peaks: np.ndarray  # [queries, PEAK_FEATURES]
-    paraphrases: np.ndarray  # [standing candidates, PARAPHRASE_FEATURES]
+    words: list[Word]
+    namings: list[Naming]
+    typed: list[tuple[str, Mention]]  # all that the parsers found, with its type, even where no slot can hold it
     mentions: list[Mention]
     misfits: list[Misfit]
+    doubt: float  # the probability that the speech recogniser gave to none of its hypotheses
 
 
 class Featurizer:
@@ -79,13 +57,13 @@ class Featurizer:
             config.system_acts,
             config.match_features,
         )
-        taught = getattr(config, "paraphrases", None) or {}
+        taught = config.paraphrases or {}
 
         def spellings(slot: str, value: str) -> list[str]:
             return [*ontology.spellings(slot, value), *taught.get(slot, {}).get(value, ())]
 
         self.queries = Queries(ontology, lexicon)
-        self._parsed, self._paraphrases = ParsedMentions(ontology), Paraphrases(ontology, spellings, lexicon)
+        self._parsed, self.paraphrases = ParsedMentions(ontology), Paraphrases(ontology, spellings, lexicon)
         self.slots = list(ontology.slots)
         self.slot_rows = {slot: row for row, slot in enumerate(self.slots)}
         self.open_slots = [row for row, slot in enumerate(ontology.slots.values()) if slot.open]
@@ -137,7 +115,7 @@ class Featurizer:
 
     def _read_turn(self, turn: Turn, parts: list[Any], known: dict[str, Word]) -> TurnFeatures:
         words, passages, mentions, misfits = [self._words.gap], [], [], list[Misfit]()
-        names: list[tuple[int, int, int, float]] = []
+        namings: list[Naming] = []
         typed: list[tuple[str, Mention]] = []
         for text, side, weight, goal, found in parts:
             own = [known[match[0]] for match in found]
@@ -148,53 +126,19 @@ class Featurizer:
             words += own
             words.append(self._words.gap)
             if self._matches:
-                names += self._find_names(passage, own)
+                namings += self._find_names(passage, own)
                 mentions += self._act_mention(passage, *goal) if goal else self._find_values(passage, own)
-            if side != ACT:
+            if side != ACT and self._parsed.is_needed:
                 typed += self._parsed.find(passage, found, turn.now, misfits)
         mentions = without_ambiguous(mentions, misfits) + [mention for _, mention in typed if mention.candidates]
-        mentions += self._parsed.proposed(passages[0], turn.proposals, misfits)
+        if turn.proposals:
+            mentions += self._parsed.proposed(passages[0], turn.proposals, misfits)
         _check_links(mentions)
+        doubt = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
+        return TurnFeatures(self, passages, words, namings, typed, mentions, misfits, doubt)
 
-        inputs = np.frombuffer(bytearray().join([word.inputs for word in words]), np.float32).reshape(len(words), -1)
-        relations = np.frombuffer(bytearray().join([word.relations for word in words]), np.float32)
-        relations = relations.reshape(len(words), -1, RELATIONS)
-        flags = inputs[:, -WORD_FLAGS:]
-        for passage in passages:
-            _flag_passage(passage, flags)
-        for start, end, query, share in names:
-            flags[start:end, IN_NAME] = 1
-            relations[start:end, query, IS_NAME] = share
-        for kind, mention in typed:
-            flags[mention.start : mention.end, _TYPE_FLAGS[kind]] = mention.strength
-        for mention in mentions:
-            if mention.kind in (WHOLE, NEAR):
-                flags[mention.start : mention.end, IN_VALUE] = 1
-            for slot, _ in mention.candidates if mention.kind in (WHOLE, NEAR, PARSED) else ():
-                relations[mention.start : mention.end, slot, IS_VALUE] = mention.strength
-        _flag_options(mentions, flags)
-        for mention, slot, _ in misfits:
-            relations[mention.start : mention.end, slot, IS_MISFIT] = 1
-
-        meanings = self.lexicon.stack([word.meaning for word in words])
-        system_start = max(passage.end for passage in passages if passage.side == USER)  # a gap, so never past the end
-        said, asking = meanings[passages[0].first : passages[0].end], flags[system_start:, IN_QUESTION]
-        sentences = unit_rows(np.array([said.sum(0), asking @ meanings[system_start:]]))
-        peaks = np.empty((len(self.queries), PEAK_FEATURES), np.float32)
-        of_user, of_system = relations[:system_start], relations[system_start:]
-        if any(passage.weight < 1 for passage in passages):
-            of_user = of_user.copy()
-            for passage in passages:
-                of_user[passage.first : passage.end] *= passage.weight
-        for number, scope in enumerate((of_user, of_system, of_system * asking[:, None, None])):
-            peaks[:, number * RELATIONS : (number + 1) * RELATIONS] = scope.max(0)
-        peaks[:, 3 * RELATIONS : -1] = self.queries.compare(sentences).T
-        peaks[:, -1] = 0.0 if turn.user or not turn.asr else max(0.0, 1 - sum(score for _, score in turn.asr))
-        paraphrases = self._paraphrases.compare(said, sentences[0])
-        return TurnFeatures(self, passages, inputs, relations, peaks, paraphrases, mentions, misfits)
-
-    def _find_names(self, passage: Passage, words: list[Word]) -> list[tuple[int, int, int, float]]:
-        """Start, end, query, and the share of its name that is there. Whole names come last, to override parts."""
+    def _find_names(self, passage: Passage, words: list[Word]) -> list[Naming]:
+        """Whole names come last, to override parts."""
         readings, first = [word.as_name for word in words], passage.first
         if not any(readings):
             return []
@@ -209,11 +153,11 @@ class Featurizer:
         return sorted(found, key=lambda name: name[-1])
 
     def _find_values(self, passage: Passage, words: list[Word]) -> list[Mention]:
-        readings, first = [word.as_value for word in words], passage.first
         if passage.side == ACT:
             return []
+        readings, first = [word.as_value for word in words], passage.first
         mentions, named = [], set[int]()
-        for start, end, kind, candidates in self._words.values.spans(passage.forms, readings):
+        for start, end, kind, candidates in self._words.values.spans(passage.forms, readings) if any(readings) else ():
             mentions.append(Mention(passage, first + start, first + end, kind, 1.0, tuple(candidates)))
             named.update(range(start, end))
         for index in compress(range(len(words)), [word.as_value or word.alike for word in words]):
@@ -239,31 +183,6 @@ class Featurizer:
             if forms and candidates
             else []
         )
-
-
-def _flag_passage(passage: Passage, flags: np.ndarray) -> None:
-    """Its side, the words that touch the one before, and its questions. A system that asks none may still prompt."""
-    text, sentence, earlier_end = passage.text, passage.first, -1
-    flags[passage.first : passage.end, passage.side] = 1
-    prompt_end = passage.end - 1 if passage.side != USER and "?" not in text else None
-    for position, (start, end) in enumerate(passage.offsets, passage.first):
-        if earlier_end == start or (earlier_end >= 0 and text[earlier_end] == "-"):
-            flags[position, JOINED] = 1
-        mark, earlier_end = text[start], end
-        if mark == "?" or position == prompt_end:
-            flags[sentence : position + 1, IN_QUESTION] = 1
-        if mark in ".!?" and text[end : end + 1] == " ":
-            sentence = position + 1
-
-
-def _flag_options(mentions: list[Mention], flags: np.ndarray) -> None:
-    """So that "the first one" can find its value."""
-    options: dict[int, list[Mention]] = {}
-    for mention in mentions:
-        if mention.passage.side == SYSTEM and mention.kind in (WHOLE, PARSED) and mention.strength == 1:
-            options.setdefault(mention.candidates[0].slot, []).append(mention)
-    for own in (own for own in options.values() if len(own) > 1):
-        flags[own[0].start : own[0].end, FIRST_OPTION] = flags[own[-1].start : own[-1].end, LAST_OPTION] = 1
 
 
 def _check_links(mentions: list[Mention]) -> None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .candidates import Candidates, Memory
-from .featurizer import PEAK_FEATURES, TurnFeatures
+from .featurizer import TurnFeatures
 from .mentions import ACT, MENTION_KINDS, NEAR, SIDES, USER, WHOLE, Mention
 from .paraphrases import PARAPHRASE_FEATURES
 from .queries import RELATIONS
@@ -27,7 +27,9 @@ MASS_FEATURES = _MASSES + PARAPHRASE_FEATURES
 _FAINT = {WHOLE: _MASSES - 2, NEAR: _MASSES - 1}  # where two of the user's masses come again
 _SIDE_FLAGS, _KIND_FLAGS = np.eye(SIDES).tolist(), np.eye(MENTION_KINDS).tolist()
 HEADS, USER_HEADS = 4, 2  # of attention: all, and those that read the user's words and not the system's
-_HIDDEN = -1e4
+# What a turn as a whole says of a query: the greatest of each relation in the user's words, the system's, and the
+# system's question; how like it the user's words and the question are, and their leads; and the recogniser's doubt.
+PEAK_FEATURES = 3 * RELATIONS + 4 + 1
 
 Array = Any  # numpy's, or the same as a tensor
 
@@ -51,6 +53,11 @@ class TurnInputs(NamedTuple):
     visibility: Array  # [N, HEADS, 1, T]: added to attention's logits; the log-probability of the word's hypothesis
     relations: Array  # [N, T, Q, RELATIONS]
     peaks: Array  # [N, Q, PEAK_FEATURES]
+
+
+class TurnArrays(NamedTuple):
+    inputs: TurnInputs
+    paraphrases: np.ndarray  # [N, standing candidates, PARAPHRASE_FEATURES], which go into `candidate_masses`
 
 
 class CandidateInputs(NamedTuple):
@@ -102,37 +109,10 @@ def ontology_arrays(candidates: Candidates) -> dict[str, np.ndarray]:
     return dict(zip(ONTOLOGY_INPUTS, arrays, strict=True))
 
 
-def collate_turns(turns: Sequence[TurnFeatures]) -> TurnInputs:
-    if len(turns) == 1:
-        [turn] = turns
-        return TurnInputs(turn.words[None], _visibility(turns, len(turn.words)), turn.relations[None], turn.peaks[None])
-    length, queries = max(len(turn.words) for turn in turns), max(turn.relations.shape[1] for turn in turns)
-    words = np.zeros((len(turns), length, turns[0].words.shape[1]), np.float32)
-    relations = np.zeros((len(turns), length, queries, RELATIONS), np.float32)
-    peaks = np.zeros((len(turns), queries, PEAK_FEATURES), np.float32)
-    for row, turn in enumerate(turns):
-        size, own = turn.relations.shape[:2]
-        words[row, :size], relations[row, :size, :own], peaks[row, :own] = turn.words, turn.relations, turn.peaks
-    return TurnInputs(words, _visibility(turns, length), relations, peaks)
-
-
-def _visibility(turns: Sequence[TurnFeatures], length: int) -> np.ndarray:
-    """Each head sees one side, and the gap at position 0 only if that side is silent.
-
-    A head that could choose the gap would settle on it early in training, and never learn to read.
-    """
-    visibility = np.empty((len(turns), HEADS, 1, length), np.float32)
-    visibility[..., 0], visibility[..., 1:] = _HIDDEN / 2, _HIDDEN
-    for row, turn in enumerate(turns):
-        for passage in turn.passages:
-            heads = slice(USER_HEADS) if passage.side == USER else slice(USER_HEADS, None)
-            visibility[row, heads, 0, passage.first : passage.end] = math.log(passage.weight)
-    return visibility
-
-
-def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> CandidateInputs:
+def collate_candidates(situations: Sequence[Situation], turns: TurnArrays) -> CandidateInputs:
     """The last mention and link are spares that weigh nothing, since no list may be empty in an ONNX graph."""
-    _, length, queries, _ = turns.relations.shape
+    relations = turns.inputs.relations
+    _, length, queries, _ = relations.shape
     windows: list[int] = []
     described: list[float] = []
     links: list[int] = []
@@ -141,7 +121,7 @@ def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> Ca
     for number, (turn, mentions, candidates, memory, first_value) in enumerate(situations):
         first_word, first_query = number * length, number * queries
         columns.append(candidates.columns(memory.mentioned) + (first_query, first_candidate, first_value, 0))
-        paraphrases.append((first_candidate, turn.paraphrases))
+        paraphrases.append((first_candidate, turns.paraphrases[number, : len(candidates.standing)]))
         rows, tasks = candidates.rows_of(memory), turn.featurizer.queries.task_numbers
         firsts: dict[tuple[int, ...], int] = {}
         for mention in mentions:
@@ -166,7 +146,7 @@ def collate_candidates(situations: Sequence[Situation], turns: TurnInputs) -> Ca
     window, link_table = np.array(windows, np.int64).reshape(-1, _WINDOW), np.array(links, np.int64).reshape(-1, 7)
     link_mention, link_query, link_candidate, link_span, link_rival, link_slot, _ = link_table.T.copy()
     of_link = np.array(described, np.float32).reshape(len(window), -1).take(link_mention, 0)
-    around = turns.relations.reshape(-1, queries, RELATIONS)[window.take(link_mention, 0), link_slot[:, None]]
+    around = relations.reshape(-1, queries, RELATIONS)[window.take(link_mention, 0), link_slot[:, None]]
     candidate_table = np.concatenate(columns)
     candidate_query, candidate_twin, candidate_value, _ = candidate_table.T.copy()
     return CandidateInputs(

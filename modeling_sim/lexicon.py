@@ -15,7 +15,7 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 
 
 def _lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt((vectors * vectors).sum(1, keepdims=True))
+    return np.sqrt((vectors * vectors).sum(-1, keepdims=True))
 
 
 class Lexicon:

@@ -31,15 +31,17 @@ class Paraphrases:
                     names += map(plain_words, spellings(slot.name, value))
                 self._standing += 1
         self._rows, self._first_names = np.array(rows, np.int64), np.array(first_names, np.int64)
-        self._slots = np.array(slots, np.int64)
+        _, self._first_values, self._slots = np.unique(slots, return_index=True, return_inverse=True)
         self._names = lexicon.phrase_vectors(names).T.copy() if names else None
 
-    def compare(self, words: np.ndarray, utterance: np.ndarray) -> np.ndarray:
-        """[standing candidates, PARAPHRASE_FEATURES], from the words' vectors and the direction of their sum."""
-        features = np.zeros((self._standing, PARAPHRASE_FEATURES), np.float32)
-        if self._names is not None and len(words):
-            cosines = np.array([(words @ self._names).max(0), utterance @ self._names])
-            nearest, whole = np.maximum.reduceat(cosines, self._first_names, 1)
+    def compare(self, words: np.ndarray, said: np.ndarray, utterances: np.ndarray) -> np.ndarray:
+        """[turns, standing candidates, PARAPHRASE_FEATURES]. `said` [turns, positions, 1] is 1 at the user's `words`,
+        and `utterances` are the directions of their sums."""
+        features = np.zeros((len(words), self._standing, PARAPHRASE_FEATURES), np.float32)
+        if self._names is not None:
+            cosines = np.array([np.where(said, words @ self._names, -1).max(1), utterances @ self._names])
+            nearest, whole = np.maximum.reduceat(cosines, self._first_names, 2)
             odds = np.exp(_SHARPNESS * (nearest + whole))
-            features[self._rows] = np.array([nearest, whole, odds / np.bincount(self._slots, odds)[self._slots]]).T
+            shares = odds / np.add.reduceat(odds, self._first_values, 1).take(self._slots, 1)
+            features[:, self._rows] = np.array([nearest, whole, shares]).transpose(1, 2, 0) * said.max(1, keepdims=True)
         return features

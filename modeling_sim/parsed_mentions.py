@@ -20,14 +20,15 @@ class ParsedMentions:
         for row, slot in enumerate(self._slots):
             if slot.parsed:
                 self._rows.setdefault(slot.type or "", []).append(row)
-        if self._rows:
+        self.is_needed = bool(self._rows)
+        if self.is_needed:
             compile_grammars()
 
     def find(
         self, passage: Passage, places: list[re.Match[str]], now: datetime | None, misfits: list[Misfit]
     ) -> Iterator[tuple[str, Mention]]:
         """Each with its type. A user's number that is out of a slot's range is added to `misfits`."""
-        for parsed in find_values(passage.text, self._rows, now or datetime.now(), places) if self._rows else ():
+        for parsed in find_values(passage.text, self._rows, now or datetime.now(), places):
             start, end = passage.positions(parsed.start, parsed.end)
             value, rows = parsed.values[0], self._rows[parsed.type]
             fitting = [row for row in rows if self._slots[row].unlisted(value)]

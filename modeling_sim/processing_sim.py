@@ -18,13 +18,14 @@ from .checkpoint_reading import GRAPH_FILES, WEIGHTS_FILE, resolve_base
 from .configuration_sim import SimConfig
 from .dialogue import read_dialogue
 from .featurizer import Featurizer
-from .inputs import Situation, collate_candidates, collate_turns, ontology_arrays
+from .inputs import Situation, collate_candidates, ontology_arrays
 from .lexicon import Lexicon
 from .mentions import Candidate
 from .ontology import Ontology
 from .paper_features import PaperFeaturizer
 from .tagger import TAGGER_FILES, Tagger
 from .text import label_key
+from .turn_arrays import collate_turns
 
 ONTOLOGY_PREFIX = "ontology_"
 
@@ -93,7 +94,7 @@ class SimProcessor(ProcessorMixin):
         return as_tensors(arrays | {ONTOLOGY_PREFIX + name: array for name, array in ontology.items()})
 
     def _first_turns(self, turns: Sequence[Any]) -> dict[str, np.ndarray]:
-        candidates, inputs = self.candidates, collate_turns(turns)
+        candidates, arrays = self.candidates, collate_turns(turns)
         memories = [candidates.with_mentions(candidates.start, turn.mentions) for turn in turns]
         situations = [Situation(t, t.mentions, candidates, memory) for t, memory in zip(turns, memories, strict=True)]
         pair_candidates, first = np.full((len(turns), len(self._goal_columns)), -1), 0
@@ -103,8 +104,8 @@ class SimProcessor(ProcessorMixin):
                     pair_candidates[row, self._goal_columns[candidate]] = first + place
             first += len(memory.traces)
         return {
-            **inputs._asdict(),
-            **collate_candidates(situations, inputs)._asdict(),
+            **arrays.inputs._asdict(),
+            **collate_candidates(situations, arrays)._asdict(),
             "traces": np.concatenate([memory.traces for memory in memories]),
             "topics": np.array([memory.topics for memory in memories]),
             "pair_candidates": pair_candidates,

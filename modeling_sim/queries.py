@@ -80,7 +80,6 @@ class Queries:
         self.vectors = np.concatenate([name_vectors, description_vectors, value_vectors], 1)
         # `relate` works in double precision.
         self._words, self._values = word_vectors.T.astype(np.float64), value_vectors.T.astype(np.float64)
-        self._meanings = unit_rows(name_vectors + description_vectors).T.copy()
         self._shapes: dict[str, set[int]] = {}
         for row, slot in enumerate(ontology.slots.values()):
             for word in plain_words(" ".join(slot.examples[:_SAMPLED_VALUES])):
@@ -92,14 +91,21 @@ class Queries:
         self._groups = np.array([numbers[group] for group in groups])
         members = np.eye(len(numbers), dtype=np.float32)[self._groups]
         self._group_means = members / members.sum(0)
+        meanings = unit_rows(name_vectors + description_vectors).T
+        self._meanings_and_leads = np.concatenate([meanings, self._leads(meanings)], 1)
 
     def __len__(self) -> int:
         return len(self.all)
 
     def compare(self, sentences: np.ndarray) -> np.ndarray:
-        """[2 * sentences, queries]: the cosine of each sentence with each query, then its lead over the rivals'."""
-        cosines = sentences @ self._meanings
-        return np.concatenate([cosines, cosines - (cosines @ self._group_means)[:, self._groups]])
+        """[turns, queries, 2 * sentences]: each sentence's cosine with the query, then each one's lead."""
+        turns, count, _ = sentences.shape
+        compared = (sentences @ self._meanings_and_leads).reshape(turns, count, 2, len(self))
+        return compared.transpose(0, 3, 2, 1).reshape(turns, len(self), -1)
+
+    def _leads(self, by_query: np.ndarray) -> np.ndarray:
+        """How far each column is above the mean of its rivals and itself."""
+        return by_query - (by_query @ self._group_means).take(self._groups, 1)
 
     def relate(self, words: list[str], directions: np.ndarray) -> np.ndarray:
         """[words, queries, RELATIONS], as far as a word alone tells. `directions` are their vectors, of unit length."""
@@ -109,7 +115,7 @@ class Queries:
         either = np.maximum(name, description)
         relations[:, :, LIKE_NAME], relations[:, :, LIKE_DESCRIPTION] = name, description
         relations[:, :, LIKE_VALUES] = directions @ self._values
-        relations[:, :, LIKE_THIS_RATHER_THAN_OTHERS] = either - (either @ self._group_means)[:, self._groups]
+        relations[:, :, LIKE_THIS_RATHER_THAN_OTHERS] = self._leads(either)
         for index, word in enumerate(words if self._shapes else ()):
             if rows := self._shapes.get(shape(word)):
                 relations[index, list(rows), SHAPED_AS_EXAMPLE] = 1

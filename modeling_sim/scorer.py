@@ -10,8 +10,7 @@ from torch import Tensor, nn
 
 from .candidates import VALUE_FLAGS
 from .configuration_sim import SimConfig
-from .featurizer import PEAK_FEATURES
-from .inputs import HEADS, LINK_FEATURES, MASS_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
+from .inputs import HEADS, LINK_FEATURES, MASS_FEATURES, PEAK_FEATURES, CandidateInputs, EncodedOntology, TurnInputs
 from .layers import GAIN, LEAK, MASKED, MAX_LOGIT, activate, group_totals, keep_scale, sum_by
 from .queries import IS_NAME, IS_VALUE, KINDS, LIKE_DESCRIPTION, LIKE_NAME, LIKE_THIS_RATHER_THAN_OTHERS, RELATIONS
 

@@ -1,6 +1,7 @@
 """The network against the equations of docs/model.md, read one slot, one link and one candidate at a time."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,12 +18,12 @@ from modeling_sim.inputs import (
     Situation,
     TurnInputs,
     collate_candidates,
-    collate_turns,
     ontology_arrays,
 )
 from modeling_sim.layers import GAIN, activate
 from modeling_sim.mentions import ENDS, STARTS, USER, WITHIN, Passage, propose_spans
 from modeling_sim.training.objective import CandidateObjective, Example
+from modeling_sim.turn_arrays import collate_turns
 
 CITIES = ["london", "leeds"]
 ONTOLOGY = {
@@ -54,6 +55,13 @@ def model(base):
     model = SimModel(config, SimProcessor(config, base.processor.lexicon, Ontology(DEMO)))
     model.scorer.update.score.bias.data.zero_()  # so that beliefs move
     return model.train()
+
+
+def alone(turn):
+    """The turn with its arrays, from a batch of its own."""
+    (words, _, relations, peaks), paraphrases = collate_turns([turn])
+    arrays = {"words": words[0], "relations": relations[0], "peaks": peaks[0], "paraphrases": paraphrases[0]}
+    return SimpleNamespace(**turn._asdict() | arrays)
 
 
 def literal_reading(scorer, query, turn, states, row):
@@ -91,7 +99,7 @@ def literal_link(scorer, turn, states, reading, mention, slot):
 def literal_step(network, ontology, situation):
     """The traces of each candidate after the turn."""
     (turn, mentions, candidates, memory, _), scorer, update = situation, network.scorer, network.update
-    queries, every = turn.featurizer.queries, [*candidates.standing, *memory.mentioned]
+    turn, queries, every = alone(turn), turn.featurizer.queries, [*candidates.standing, *memory.mentioned]
     tasks, traces, topics = [q.task for q in queries.all], torch.tensor(memory.traces), torch.tensor(memory.topics)
     states = torch.zeros(len(turn.words), 2 * network.encoder.lstm.hidden_size)
     for passage in turn.passages:
@@ -192,9 +200,9 @@ def test_the_batch_equals_the_equations(model):
     ontology = network.scorer.encode_ontology(*map(torch.tensor, ontology_arrays(candidates).values()))
     fast = network.step(
         ontology,
-        TurnInputs(*map(torch.tensor, turns)),
+        TurnInputs(*map(torch.tensor, turns.inputs)),
         CandidateInputs(*map(torch.tensor, collate_candidates(situations, turns))),
-        network.encoder(torch.tensor(turns.words))[0],
+        network.encoder(torch.tensor(turns.inputs.words))[0],
         torch.tensor(np.concatenate([situation.memory.traces for situation in situations])),
         torch.tensor(np.array([situation.memory.topics for situation in situations])),
     )
@@ -208,8 +216,8 @@ def test_a_dialogues_loss_does_not_depend_on_its_batch(model, dialogues):
     examples = [Example(model.processor.with_ontology(ONTOLOGY), labelled)]
     examples += [Example(model.processor, [t._replace(state={}) for t in read_dialogue(d)]) for d in dialogues[:2]]
     objective = CandidateObjective(model)
-    alone = sum(objective([example]) * len(example.turns) for example in examples)
-    torch.testing.assert_close(objective(examples) * sum(len(e.turns) for e in examples), alone, rtol=1e-4, atol=0)
+    apart = sum(objective([example]) * len(example.turns) for example in examples)
+    torch.testing.assert_close(objective(examples) * sum(len(e.turns) for e in examples), apart, rtol=1e-4, atol=0)
 
 
 def test_the_belief_update_by_hand():

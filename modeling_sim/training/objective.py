@@ -19,7 +19,6 @@ from ..inputs import (
     Situation,
     TurnInputs,
     collate_candidates,
-    collate_turns,
     ontology_arrays,
 )
 from ..layers import sum_by
@@ -27,6 +26,7 @@ from ..mentions import ACT, Mention, propose_spans
 from ..processing_sim import SimProcessor
 from ..queries import KINDS
 from ..scorer import TurnScores
+from ..turn_arrays import collate_turns
 from ..words import WORD_FLAGS
 from .labels import changes
 from .targets import NO_TASK, UNKNOWN, Spans, TurnTargets, tag_targets, turn_targets, value_spans
@@ -103,8 +103,8 @@ class CandidateObjective(nn.Module):
         features, spans = [read[d][t] for d, t in order], [found[d][t] for d, t in order]
         arrays = collate_turns(features)
         if self.network.encoder.training and self.model.config.word_dropout:
-            _disguise(arrays.words, spans, examples[0].processor.lexicon.table)
-        turns = TurnInputs(*map(self._tensor, arrays))
+            _disguise(arrays.inputs.words, spans, examples[0].processor.lexicon.table)
+        turns = TurnInputs(*map(self._tensor, arrays.inputs))
         states, tag_logits = (output.float() for output in self.network.encoder(turns.words))
 
         with torch.autocast(states.device.type, enabled=False):  # only the encoder is safe in half precision
