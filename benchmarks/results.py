@@ -17,6 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from glad_protocol import glad_joint_goal, glad_ontology
+
 Record = dict[str, Any]
 DSTC2_SLOTS = ("food", "area", "pricerange")
 
@@ -48,7 +50,7 @@ EXPERIMENTS = [
     Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
     Experiment("paper without char-cnn", settings="char_cnn=false", paper=True),
     Experiment("paper without word features", "woz", "char_cnn=false tag_features=false match_features=false", True),
-    Experiment("paper dstc2", "dstc2", paper=True, seeds=1),
+    Experiment("paper dstc2", "dstc2", paper=True),
 ]
 
 
@@ -138,6 +140,12 @@ def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Reco
     scores |= {name: test[name] for name in ("joint_goal", "turn_request", "calibration_error")}
     if experiment.dataset == "dstc2":
         scores["three slots"] = evaluate("--slots", *DSTC2_SLOTS)["joint_goal"]
+    if experiment.dataset == "dstc2" and experiment.paper:
+        scores["from transcripts"] = evaluate("--slots", *DSTC2_SLOTS, "--input", "transcript")["joint_goal"]
+    if experiment.dataset == "woz" and experiment.paper:
+        (folder / "glad.json").write_text(json.dumps(glad_ontology(args.data / "woz")))
+        evaluate("--ontology", folder / "glad.json", "--predictions", folder / "glad.jsonl")
+        scores["GLAD's protocol"] = glad_joint_goal(args.data / "woz", read_jsonl(folder / "glad.jsonl"))
     scores |= {f"official, {services}": score for services, score in test.get("official_joint_goal", {}).items()}
     if unseen:
         scores |= unseen_recall(read_jsonl(woz / "test.jsonl"), read_jsonl(folder / "test.jsonl"), unseen)

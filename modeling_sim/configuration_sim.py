@@ -24,6 +24,7 @@ class SimConfig(PretrainedConfig):
     hidden_size: int = 125
     dropout: float = 0.1
     variational_dropout: bool = True
+    word_dropout: float = 0.1
     match_features: bool = True
     system_acts: bool = True
 
@@ -38,6 +39,7 @@ class SimConfig(PretrainedConfig):
     entity_types: int = 19
     all_acts: bool = False
     confirm_as_inform: bool = False
+    match_values_only: bool = False
     threshold: float = 0.5
 
     # Read by the "candidates" scorer
@@ -45,7 +47,6 @@ class SimConfig(PretrainedConfig):
     head_size: int = 96
     candidate_size: int = 48
     topic_size: int = 32
-    word_dropout: float = 0.1
     query_dropout: float = 0.1
     system_text: bool = True
     near_matches: bool = True

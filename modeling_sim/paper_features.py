@@ -45,14 +45,10 @@ class PaperFeaturizer:
                 raise ValueError(f"the paper recipe tracks listed values only, and {slot.name!r} is {kind}; use tuned")
         self.config, self.lexicon, self.ontology, self.tagger = config, lexicon, ontology, tagger
         self._pair_words = tagger.split([_pair_text(pair) for pair in ontology.pairs])
-        aliases = [
-            " ".join(ontology.spellings(slot, value or "")[1:] + ontology.slot_aliases.get(slot, []))
-            for slot, value, _ in ontology.pairs
-        ]
         self._pairs_of: dict[str, list[int]] = defaultdict(list)
         if config.match_features:
-            for pair, (words, others) in enumerate(zip(self._pair_words, tagger.split(aliases), strict=True)):
-                for word in {*words, *others}:
+            for pair, words in enumerate(tagger.split(list(map(self._matched_text, ontology.pairs)))):
+                for word in set(words):
                     self._pairs_of[word].append(pair)
 
     def ontology_inputs(self) -> dict[str, np.ndarray]:
@@ -126,6 +122,13 @@ class PaperFeaturizer:
             "act_lengths": act_lengths,
             "turn_acts": turn_acts,
         }
+
+    def _matched_text(self, pair: Pair) -> str:
+        """The words that set a pair's match bits. "Food" is in the text of every food, so it tells none apart."""
+        aliases = self.ontology.spellings(pair.slot, pair.value or "")[1:]
+        if self.config.match_values_only and pair.value not in (None, DONTCARE):
+            return " ".join([pair.value or "", *aliases])
+        return " ".join([_pair_text(pair), *aliases, *self.ontology.slot_aliases.get(pair.slot, [])])
 
     def _reads(self, act: Act) -> bool:
         return self.config.system_acts and (self.config.all_acts or act.act in ("request", "confirm"))

@@ -15,7 +15,6 @@ class SequenceEncoder(nn.Module):
 
     def __init__(self, config: SimConfig, input_size: int) -> None:
         super().__init__()
-        self.input_dropout = InputDropout(config)
         self.lstm = GappedLSTM(input_size, config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
         self.attention = nn.Linear(2 * config.hidden_size, 1)
@@ -23,7 +22,7 @@ class SequenceEncoder(nn.Module):
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """R [sequences, words, D], s [sequences, D], and the padding mask [sequences, words, 1] to add to logits."""
         padding = MASKED * (torch.arange(inputs.shape[1], device=inputs.device) >= lengths[:, None]).unsqueeze(2)
-        states = self.dropout(self.lstm.read(self.input_dropout(inputs), padding))
+        states = self.dropout(self.lstm.read(inputs, padding))
         return states, ((self.attention(states) + padding).softmax(1) * states).sum(1), padding
 
 
@@ -47,6 +46,7 @@ class PaperScorer(nn.Module):
     def __init__(self, config: SimConfig) -> None:
         super().__init__()
         self.config = config
+        self.input_dropout = InputDropout(config)
         word_size = config.vector_size + 2 * config.match_features
         if config.char_cnn:
             self.char_cnn = CharCNN(config)
@@ -75,7 +75,7 @@ class PaperScorer(nn.Module):
                 self.utterance_encoder.lstm.get_parameter(name)[:, -3:-1].normal_(std=1.0)
 
     def encode_ontology(self, pair_vectors: Tensor, pair_lengths: Tensor) -> Tensor:
-        return self.pair_encoder(pair_vectors, pair_lengths)[1]
+        return self.pair_encoder(self.input_dropout(pair_vectors), pair_lengths)[1]
 
     def forward(
         self,
@@ -100,7 +100,11 @@ class PaperScorer(nn.Module):
             parts.append(F.embedding(word_tags[:, :, 0], self.char_cnn(characters, character_words)))
         if self.config.tag_features:
             parts += [self.pos(word_tags[:, :, 1]), self.entity(word_tags[:, :, 2])]
-        words = torch.cat(parts, 2).index_select(0, reading_utterances)
+        words = torch.cat(parts, 2)
+        if self.training:
+            # Dropout spares the match bits, so a word that has lost all else teaches the model to go by them.
+            words = self.input_dropout(words) * (torch.rand_like(words[:, :, :1]) >= self.config.word_dropout)
+        words = words.index_select(0, reading_utterances)
         if self.config.match_features:
             words = torch.cat([words, patterns], 2)
         states, summaries, padding = self.utterance_encoder(words, lengths[reading_utterances])  # Rᵁ, sᵁ
@@ -109,7 +113,7 @@ class PaperScorer(nn.Module):
         y1 = (attention * self.content(states)).sum(1)  # [E, P]; the weights sum to 1, so b₁ can go inside
 
         reading_acts = turn_acts[utterance_turns[reading_utterances]]
-        acts = torch.cat([self.sentinel, self.act_encoder(act_vectors, act_lengths)[1]])
+        acts = torch.cat([self.sentinel, self.act_encoder(self.input_dropout(act_vectors), act_lengths)[1]])
         acts = F.embedding(reading_acts.clamp(min=0), acts)  # sᴬ [E, A, D]
         relevance = (acts * summaries[:, None]).sum(2) + MASKED * (reading_acts < 0)
         y2 = (relevance.softmax(1).unsqueeze(2) * acts).sum(1) @ pairs.T  # [E, P]

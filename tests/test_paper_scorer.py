@@ -59,7 +59,9 @@ def literal_logit(scorer, processor, turn, pair):
 def test_fast_path_equals_the_equations(paper_checkpoint, without):
     torch.manual_seed(0)
     saved = SimProcessor.from_pretrained(paper_checkpoint).with_ontology(ONTOLOGY)
-    config = SimConfig(vector_size=16, hidden_size=8, dropout=0.0, **({without: False} if without else {}))
+    config = SimConfig(
+        vector_size=16, hidden_size=8, dropout=0.0, word_dropout=0.0, **({without: False} if without else {})
+    )
     processor = SimProcessor(config, saved.lexicon, saved.ontology, saved.tagger)
     model = SimModel(config).train()
     labels = (torch.rand(len(TURNS), len(PAIRS)) < 0.3).float()
@@ -75,6 +77,19 @@ def test_fast_path_equals_the_equations(paper_checkpoint, without):
     torch.testing.assert_close(
         torch.autograd.grad(fast.loss, parameters), torch.autograd.grad(loss, parameters), atol=1e-5, rtol=1e-3
     )
+
+
+@pytest.mark.parametrize(("values_only", "matched"), [(False, ["Thai", "food"]), (True, ["Thai"])])
+def test_the_words_that_match_a_value(paper_checkpoint, values_only, matched):
+    saved = SimProcessor.from_pretrained(paper_checkpoint).with_ontology(ONTOLOGY)
+    config = SimConfig(vector_size=16, match_values_only=values_only)
+    inputs = SimProcessor(config, saved.lexicon, saved.ontology, saved.tagger)(TURNS[:1])
+
+    def words(pair):
+        bits = inputs["patterns"][inputs["pair_readings"][0, PAIRS.index(pair)], :, 0]
+        return [word for word, bit in zip(TURNS[0]["user"].split(), bits, strict=False) if bit]
+
+    assert words("inform food thai") == matched and words("request food") == ["food"]
 
 
 def test_the_tagger_survives_saving(paper_checkpoint):

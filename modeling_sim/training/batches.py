@@ -18,7 +18,7 @@ from .phrases import Phrases
 from .recipes import Recipe
 from .schema_variation import SchemaVariation
 
-_MAX_REPEATS = 4
+_MAX_REPEATS = 6
 _TRANSCRIPT_SHARE = 0.1
 _DIALOGUES_PER_ONTOLOGY = 4  # of the bank's and the invented ones, since each takes time to index
 # Generated dialogues stand in for what an application may pass and a corpus may lack: no acts, or N-best lists.

@@ -6,7 +6,7 @@ from ..queries import ROLE_WORDS
 from ..text import DONTCARE, label_key, name_as_words
 from . import system_templates as system
 from . import templates as say
-from .invented_values import are_things, kind_of
+from .invented_values import slot_kind
 from .ledger import Goal
 from .wording import YES, Wording
 
@@ -107,11 +107,7 @@ class Clauses(Wording):
         return self.pick([" ", ", ", " and "]).join(parts) or "suitable"
 
     def kind(self, slot: str) -> str:
-        definition = self.ontology.slots[slot]
-        if not definition.open:
-            return definition.type or "listed"
-        kind = kind_of(definition, self.phrases_of(slot))
-        return "thing" if kind == "text" and are_things(definition.examples) else kind
+        return slot_kind(self.ontology.slots[slot], self.phrases_of(slot))
 
     def is_only_one(self, slot: str) -> bool:
         return sum(self.kind(other) == self.kind(slot) for other in self.slots) == 1

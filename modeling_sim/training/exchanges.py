@@ -207,6 +207,31 @@ class Exchanges(UserMoves):
         self._present(list(features.items()))
         return self.one_of({self.request: 5, self.ask_about: 2, self.small_talk: 2, self.addition: 1})
 
+    def describe(self) -> str:
+        """The system describes a match, then asks about something else. A yes to that takes none of its values."""
+        features = {slot: self.new_value(slot) for slot in self.choosable(self.pick([1, 1, 2]))}
+        features |= {slot: value for slot, value in self.held[:3] if value != DONTCARE and self.chance(0.6)}
+        name = self.babble(1, 2).title() or "This one"
+        description = self.fill(system.DESCRIBE, name=name, wish=self.restate(list(features.items())))
+        details = [name for name in self.ontology.requestable if name not in self.ontology.slots]
+
+        def offer_detail() -> str:
+            self.turn.system = self.fill(system.OFFER_DETAIL, detail := self.pick(details), by_user=False)
+            self.turn.acts.append(Act("request", detail))
+            if self.chance(0.3):
+                return self.one_of({lambda: self.fill(say.NO_THANKS): 1, self.correct: 1})
+            self.turn.requests.append(detail)
+            return self.extend(self.fill(say.YES))
+
+        def offer_more() -> str:
+            self.turn.system = self.fill(system.OFFER_MORE)
+            return self.fill(say.YES) + (f", {self.request()}" if self.chance(0.6) else "")
+
+        moves = {offer_detail: 4 * bool(details), offer_more: 3, self.ask: 2, self.correct: 1}
+        said = self.one_of({**moves, lambda: self.fill(say.GOODBYE): 2})
+        self.turn.system = f"{description} {self.turn.system}".strip()
+        return said
+
     def _present(self, features: list[Goal]) -> None:
         self.turn.system = self.fill(system.OFFER, wish=self.restate(features))
         if self.chance(0.3):

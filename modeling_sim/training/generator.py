@@ -57,6 +57,7 @@ class Writer(Exchanges):
         exchanges = {self.ask: 28 + 3 * len(self.slots), self.ask_two: 3 + len(self.slots), self.list_options: 8}
         exchanges |= {self.confirm: 14, self.propose: 12, self.summarize: 5, self.fail: 9, self.revise: 12}
         exchanges |= {self.offer: 20 if len(self.slots) < 5 else 6, self.chat: 10}
+        exchanges |= {self.describe: 18 if len(self.slots) < 5 else 6}
         plan = self.rng.choices(
             list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 3 + min(len(self.slots), 9) // 3)
         )
@@ -90,6 +91,7 @@ class Writer(Exchanges):
                 lambda: self.fill(say.INFORM, wish=f"a {self.pick(say.THINGS)}"): 10,
                 self.request: 3,
                 self.ask_about: 3,
+                self.request_with_goal: 5,
             }
             return self.one_of({**vague, self.indifference: 2, lambda: self.addition(self.pick([1, 1, 2, 2, 3])): 82})
         if not earlier and self.chance(0.25):

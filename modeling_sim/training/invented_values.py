@@ -102,3 +102,11 @@ def _pool(kind: str) -> list[str]:
 @cache
 def _faker(locale: str) -> Faker:
     return Faker(locale, use_weighting=False)
+
+
+def slot_kind(slot: Slot, phrases: SlotPhrases) -> str:
+    """Its type, "listed", "thing" where it takes common nouns, or the kind of its other values."""
+    if not slot.open:
+        return slot.type or "listed"
+    kind = kind_of(slot, phrases)
+    return "thing" if kind == "text" and are_things(slot.examples) else kind

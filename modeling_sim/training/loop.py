@@ -53,6 +53,8 @@ class Trainer:
     @property
     def best_epoch(self) -> int:
         """By validation joint goal, then by validation loss."""
+        if self.recipe.keep_last:
+            return len(self.history)
         return int(max(self.history, key=lambda row: (row["joint_goal"], -row["validation_loss"]))["epoch"])
 
     def state(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from ..configuration_sim import SimConfig
 
 LARGE_CORPUS_TURNS = 30_000
-_FEW_DIALOGUES = 30
+_FEW_DIALOGUES = 100
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Recipe:
     max_gradient_norm: int = 2
     weight_decay: float = 0.0
     averaging: float = 0.0  # the decay of a moving average of the weights; 0 for none
+    keep_last: bool = False  # and not the epoch that is best on validation data
     anchoring: float = 0.0  # the share of the starting weights in the final ones
     train_on_asr: bool = False
 
@@ -61,9 +62,11 @@ class Recipe:
         """A model that already reads dialogues needs fewer and smaller steps, and the bank keeps it from forgetting."""
         if self.name == "paper":
             return self
-        shorter = replace(self, epochs=3, learning_rate=2e-3, orthogonal_steps=True)
         if dialogues > _FEW_DIALOGUES:
-            return replace(shorter, invented=0.05, spliced=0.3, generated=0.3)
+            shorter = replace(self, epochs=min(self.epochs, 4), learning_rate=3e-3, orthogonal_steps=True)
+            return replace(shorter, invented=0.0, spliced=0.2, generated=0.15, bank=min(self.bank, 0.03))
+        # Validation is then mostly generated, and too small to tell one epoch from another.
+        shorter = replace(self, epochs=3, learning_rate=2e-3, orthogonal_steps=True, keep_last=True)
         # Generated dialogues alone teach their own habits too, and going part of the way back undoes most of those.
         return replace(shorter, invented=0.0, bank=0.5, borrowed_phrases=True, anchoring=0.0 if dialogues else 0.4)
 
@@ -101,10 +104,10 @@ _DERIVED = (
 )
 _PAPER_ONLY = (
     *("char_cnn", "tag_features", "char_size", "char_window", "char_filters", "pos_size", "entity_size"),
-    *("all_acts", "confirm_as_inform", "threshold"),
+    *("all_acts", "confirm_as_inform", "match_values_only", "threshold"),
 )
 _TUNED_ONLY = (
-    *("input_size", "head_size", "candidate_size", "topic_size", "word_dropout", "query_dropout", "system_text"),
+    *("input_size", "head_size", "candidate_size", "topic_size", "query_dropout", "system_text"),
     *("near_matches", "value_swap", "spliced", "simulated_asr", "restating", "reworded", "lower_case"),
     *("bank", "borrowed_phrases", "epoch_dialogues", "generated", "invented", "context_dropout"),
 )
@@ -129,7 +132,8 @@ RECIPES = {
         "paper",
         vectors="glove.840B.300d",
         spacy_model="en_core_web_sm",
-        model={"confirm_as_inform": True},
+        model={"confirm_as_inform": True, "match_values_only": True},
+        turn_budget=65_000,
         batch_turns=20,
         max_gradient_norm=1,
         averaging=0.995,

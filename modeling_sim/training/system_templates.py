@@ -21,11 +21,19 @@ CONFIRM = choices("""Did you say {value}?|You want {value}, is that right?|So th
     Am I right that you want {value}?|Is the {slot} {value}?|Is {value} the {slot}?|
     Can you confirm {value}?|So, {value} {slot}. Is that correct?""")
 FAIL = choices("""Sorry, there is no {wish} {thing}.|I could not find anything {wish}.|Nothing matches that.|
-    We have nothing {wish}. Would you like something else?|I'm sorry, {wish} is not available. Try another {slot}?""")
+    We have nothing {wish}. Would you like something else?|I'm sorry, {wish} is not available. Try another {slot}?|
+    Sorry, I have no matches.|There is no {wish} {thing}. Shall I look for something different?""")
 OFFER = choices("""I found a {wish} {thing}.|Here is one that is {wish}.|This {thing} is {wish}.|
     There is a {thing} with {wish}. Would you like to know more?|I have a match for you.|You asked for {wish}.|
     The best match is {wish}. Anything else?|Okay, I am searching for {wish}.|So far I have {wish}.|
     You want {wish}.|Noted: {wish}.""")
+DESCRIBE = choices("""{name} is a {wish} {thing}.|{name} is {wish}.|I found {name}, which has {wish}.|
+    There is {name}. It is {wish}.|{name} offers {wish}, and is very popular.|The only one is {name}: {wish}.|
+    One of them is {wish}.|There are several, most of them {wish}.|{name} is described as {wish}.""")
+OFFER_DETAIL = choices("""Would you like the {slot}?|Do you want their {slot}?|Shall I send you the {slot}?|
+    Do you need its {slot}?|Would you like me to look up the {slot}?""")
+OFFER_MORE = choices("""Would you like more information?|Do you want to hear more about it?|Can I tell you more?|
+    Would you like any details?|Do you need further information?""")
 TELL = choices("""Here is the {slot}.|I have sent you the {slot}. Anything else?|The {slot} is on its way.|
     Sure, the {slot} is in your inbox. Can I help with anything else?|Is there anything else I can do?""")
 ASK_FEATURE = choices("""Would you like {slot}?|Do you want {slot}?|Do you need {slot}?|Shall I add {slot}?|

@@ -38,7 +38,8 @@ INFORM = choices("""I want {wish}|I need {wish}|I'd like {wish}|I would like {wi
     could I get {wish}?|please find {wish}|show me {wish}|give me {wish}|I'm after {wish}|help me find {wish}|
     are there any {wish}?|where can I get {wish}?|can you recommend {wish}?|we need {wish}|I'm interested in {wish}|
     I'd prefer {wish}|let's go with {wish}|tell me about {wish}|I was hoping for {wish}|get me {wish}|I'll take {wish}|
-    I want to book {wish}|what do you have in the way of {wish}?|I am trying to find {wish}|{wish} would be great""")
+    I want to book {wish}|what do you have in the way of {wish}?|I am trying to find {wish}|{wish} would be great|
+    where is the nearest {wish}?|where can I find {wish}?|which is the best {wish}?""")
 ANSWER = choices("""{value}|{value}|{value}|{value}.|{value} please|{value}, I think|the {value} one|{value} {slot}|
     {value} is fine|{value} would be good|I'd like {value}|I prefer {value}|let's say {value}|make it {value}|
     maybe {value}|probably {value}|it should be {value}|in the {value}|I'll go for {value}|it's {value}|
@@ -48,7 +49,8 @@ CHANGE = choices("""how about {wish}?|what about {wish}?|how about {wish} instea
     ok, {wish} then|actually, I want {wish}|actually make it {wish}|can you try {wish}?|change it to {wish}|
     is there {wish} instead?|in that case I'll take {wish}|sorry, I meant {wish}|no, {wish}|switch to {wish}|
     on second thought, {wish}|do you have {wish} then?|no, I said {wish}|wait, I'd rather have {wish}|
-    that's fine. how about {wish}?|yes, try {wish}|I changed my mind, {wish}""")
+    that's fine. how about {wish}?|yes, try {wish}|I changed my mind, {wish}|ok, what about {wish}?|
+    yes. {wish} would be good|are there any {wish} ones?|oh well. is there {wish}?""")
 CORRECTION = choices("""not {old}, {value}|no, not {old}, {value}|{value}, not {old}|{value} instead of {old}|
     I said {value}, not {old}|I don't want {old}, I want {value}|change {old} to {value}|forget {old}, make it {value}|
     {value} rather than {old}|not {old} but {value}|instead of {old}, how about {value}?|no {old}, {value} please|
@@ -92,6 +94,8 @@ QUESTION = choices("""is it {value}?|is that {value}?|is it {value}|is that one 
     is that {thing} {value} or not?|do you know if it is {value}?|was that one {value}?|how {value} is it?|
     is it {value} or {other}?|what does {value} mean?|is the {thing} there {value} or {other}?|is {value} any good?|
     what's the difference between {value} and {other}?""")
+REQUEST_WITH_GOAL = choices("""what is the {slot} of {wish}?|I need the {slot} for {wish}|
+    where is {wish}, and what is its {slot}?|can you give me the {slot} of {wish}?|do you know the {slot} of {wish}?""")
 YES = choices("""yes|yes|yes please|yeah|yep|right|correct|that's right|yes, that is correct|exactly|sure|
     yes I do|yes it is|yes I did|it was|that's it|
     yes, thanks|indeed|absolutely|ok yes""")

@@ -222,6 +222,15 @@ class UserMoves(Clauses):
             slot=" and ".join(filter(None, [", ".join(others), last])), thing=self.pick(say.THINGS)
         )
 
+    def request_with_goal(self) -> str:
+        """A question that takes a goal for granted, as "what is the address of a thai place?" does."""
+        [slot] = self.free_slots(1)
+        details = [name for name in self.ontology.requestable if name not in self.ontology.slots]
+        if not details or self.kind(slot) != "listed" or self.needs_name(slot, value := self.new_value(slot)):
+            return self.inform([slot])
+        self.turn.requests.append(detail := self.pick(details))
+        return self.fill(say.REQUEST_WITH_GOAL, detail, wish=self.fill(say.GOAL, slot, self.want(slot, value)))
+
     def stall(self) -> str:
         return self.fill(say.STALL)
 
