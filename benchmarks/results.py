@@ -17,8 +17,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from glad_protocol import glad_joint_goal, glad_ontology
-
 Record = dict[str, Any]
 DSTC2_SLOTS = ("food", "area", "pricerange")
 
@@ -37,14 +35,15 @@ EXPERIMENTS = [
     Experiment("tuned"),
     Experiment("tuned from none", from_none=True),
     Experiment("tuned sgd", "sgd", seeds=1, from_none=True),
-    Experiment("tuned multiwoz", "multiwoz", seeds=1, from_none=True),
+    Experiment("tuned multiwoz", "multiwoz", seeds=1),
+    Experiment("tuned multiwoz from none", "multiwoz", seeds=1, from_none=True),
     Experiment("tuned dstc2", "dstc2"),
     Experiment("tuned dstc2 from none", "dstc2", from_none=True),
     Experiment("tuned german", "woz-de"),
     Experiment("tuned italian", "woz-it"),
     Experiment("tuned food as text", variant="text"),
     Experiment("tuned unseen foods", seeds=1, variant="unseen"),
-    *(Experiment(f"tuned {size} dialogues", seeds=1, variant=str(size)) for size in (0, 10, 50)),
+    *(Experiment(f"tuned {size} dialogues", variant=str(size)) for size in (0, 10, 50)),
     Experiment("tuned without acts", settings="system_acts=false", seeds=1),
     Experiment("paper", paper=True, seeds=5),
     Experiment("paper without variational dropout", settings="variational_dropout=false", paper=True),
@@ -109,6 +108,18 @@ def unseen_recall(gold: list[Record], predicted: list[Record], unseen: set[str])
     return {"mentions found": statistics.mean(mentions), "changes found": statistics.mean(changes)}
 
 
+def glad_joint_goal(woz: Path, predicted: list[Record]) -> float:
+    """As GLAD scores WoZ test: against each turn's `belief_state`. Our own score accumulates the turn labels."""
+    dialogues = json.loads((woz / "woz_test_en.json").read_text(encoding="utf-8"))
+    turns = (turn for dialogue in dialogues for turn in dialogue["dialogue"])
+    right = []
+    for turn, result in zip(turns, (result for row in predicted for result in row["turns"]), strict=True):
+        goals = (goal for entry in turn["belief_state"] if entry["act"] != "request" for goal in entry["slots"])
+        gold = {(slot.strip(), value.strip().replace("center", "centre")) for slot, value in goals}
+        right.append(gold == set(result["state"].items()))
+    return statistics.mean(right)
+
+
 def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Record:
     folder = args.runs / f"{experiment.name.replace(' ', '-')}-{seed}"
     saved, woz = folder / "scores.json", args.runs / "woz"
@@ -143,9 +154,7 @@ def measure(experiment: Experiment, seed: int, args: argparse.Namespace) -> Reco
     if experiment.dataset == "dstc2" and experiment.paper:
         scores["from transcripts"] = evaluate("--slots", *DSTC2_SLOTS, "--input", "transcript")["joint_goal"]
     if experiment.dataset == "woz" and experiment.paper:
-        (folder / "glad.json").write_text(json.dumps(glad_ontology(args.data / "woz")))
-        evaluate("--ontology", folder / "glad.json", "--predictions", folder / "glad.jsonl")
-        scores["GLAD's protocol"] = glad_joint_goal(args.data / "woz", read_jsonl(folder / "glad.jsonl"))
+        scores["GLAD's scoring"] = glad_joint_goal(args.data / "woz", read_jsonl(folder / "test.jsonl"))
     scores |= {f"official, {services}": score for services, score in test.get("official_joint_goal", {}).items()}
     if unseen:
         scores |= unseen_recall(read_jsonl(woz / "test.jsonl"), read_jsonl(folder / "test.jsonl"), unseen)

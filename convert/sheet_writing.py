@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .label_cells import Record
+from .label_cells import Record, is_placeholder
 from .sheet_columns import can_head_a_column
 from .spreadsheet import FORMULA, UNLABELLED
 
@@ -38,6 +38,9 @@ def _row(dialogue: Record, number: int, slots: Sequence[str]) -> dict[str, str]:
     turn = {"now": dialogue.get("now"), **dialogue["turns"][number]}
     if not turn.get("user") and not turn.get("asr"):
         turn["user"] = " "
+    for field in ("state", "informs", "refused"):
+        if isinstance(turn.get(field), dict):
+            turn[field] = {slot: _not_blank(value) for slot, value in turn[field].items()}
     row = {field: _cell(turn[field]) for field in _FIELDS + _LAST_FIELDS if turn.get(field) is not None}
     if turn.get("refused"):
         row["refused"] = _goal_cell(turn["refused"], may_repeat=True)
@@ -48,6 +51,13 @@ def _row(dialogue: Record, number: int, slots: Sequence[str]) -> dict[str, str]:
         row = {field: cell for field, cell in row.items() if field not in ("state", "informs")}
         row |= {slot: _cell(state.get(slot, "")) for slot in slots}
     return {"dialogue_id": str(dialogue["id"]), "turn": str(number + 1), **row}
+
+
+def _not_blank(value: Any) -> Any:
+    """A name such as Nan or Null would be read as an empty cell, unless it is marked as text."""
+    if isinstance(value, list):
+        return list(map(_not_blank, value))
+    return f'="{value}"' if isinstance(value, str) and value and is_placeholder(value) else value
 
 
 def _cell(value: Any) -> str:

@@ -19,6 +19,7 @@ from .turn_arrays import collate_turns
 
 _SAVED_NUMBER = np.dtype("<f4")
 _LEAST_ROLE = 0.1
+_LEAST_TASK, _LEAST_TOOL = 0.5, 0.8  # a remark that suits no tool still gives the nearest one much of the probability
 
 
 class Detail(NamedTuple):
@@ -72,13 +73,14 @@ class CandidateStepper:
             memory = Memory(situation.memory.mentioned, outputs.traces[first_candidate:end], outputs.topics[row])
             requests = [name for name, query in self._requestable if logits[query] > 0]
             if not any(passage.offsets for passage in situation.turn.passages if passage.side == USER):
-                # Silence accepts nothing, though what the system offered is remembered.
+                # Silence accepts nothing and starts no task, though what the system offered is remembered.
                 memory.traces[:, [BELIEF, REFUSED]], requests = situation.memory.traces[:, [BELIEF, REFUSED]], []
+                memory.topics[:, -1] = situation.memory.topics[:, -1]
             detail = Detail(situation, outputs.roles[first_link:], outputs.attention[row, :USER_HEADS])
             unclear = self._unclear(situation.turn, outputs.unclear[row].tolist(), tags[row])
-            steps.append(
-                Step(candidates.forget(memory), requests, self._task(memory), detail, unclear, self._refused(memory))
-            )
+            task, task_probability = self._task(memory)
+            refused = self._refused(memory)
+            steps.append(Step(candidates.forget(memory), requests, task, detail, unclear, refused, task_probability))
             first_candidate = end
             first_link += sum(len(mention.candidates) for mention in situation.mentions)
         return steps
@@ -106,13 +108,15 @@ class CandidateStepper:
         return self._candidates.belief(memory)
 
     def assign(self, memory: Memory, slot: str, values: list[str]) -> Memory:
-        """Other slots can then take the values too, and those replaced are forgotten unless they hold them."""
+        """Other slots can then take the values too. Those replaced are forgotten, and so are other spans of their
+        words, unless another slot holds them."""
         held = self._candidates.held(memory)
-        replaced = held.pop(slot).difference(*held.values())
+        replaced = {word for key in held.pop(slot) for word in key.split()}
+        kept = set(map(label_key, values)).union(*held.values())
         spelt = ((s, self._ontology.find_value(s, v)) for s in held for v in values if label_key(v) not in held[s])
         memory, _ = self._knowing(memory, [(other, value) for other, value in spelt if value])
         rows = enumerate(memory.mentioned, len(self._candidates.standing))
-        memory.traces[[row for row, (_, key) in rows if key in replaced]] = 0
+        memory.traces[[row for row, (_, key) in rows if key not in kept and not replaced.isdisjoint(key.split())]] = 0
         wanted = {self._candidate(slot, value) for value in values}
         memory.traces[
             [row for candidate, row in self._candidates.rows_of(memory).items() if candidate in wanted], REFUSED
@@ -214,12 +218,13 @@ class CandidateStepper:
             unclear[slot] = {"text": text, "candidates": [self._ontology.listed(slot, key) for _, key in fitting]}
         return unclear
 
-    def _task(self, memory: Memory) -> str | None:
+    def _task(self, memory: Memory) -> tuple[str | None, float]:
+        """The task that is likely enough, or else none; and the probability that this is right."""
         if not self._ontology.tasks:
-            return None
+            return None, 1.0
         probabilities = memory.topics[self._queries.first_task :, -1].tolist()
-        best = max(probabilities)
-        return list(self._ontology.tasks)[probabilities.index(best)] if best > 1 - sum(probabilities) else None
+        best, least = max(probabilities), _LEAST_TOOL if self._ontology.tools else _LEAST_TASK
+        return (list(self._ontology.tasks)[probabilities.index(best)], best) if best > least else (None, 1 - best)
 
 
 def _packed(numbers: np.ndarray) -> str:

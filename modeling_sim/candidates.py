@@ -107,9 +107,9 @@ class Candidates:
                     if not listed and mention.passage.side == USER:
                         typed.setdefault(candidate, text)
         if typed:
-            # The user's way of typing a value replaces the system's, until a slot holds it.
+            # The user's latest way of typing a value counts. But lower case is mostly haste, and leaves a held one.
             beliefs = dict(zip(memory.mentioned, memory.traces[len(self.standing) :, BELIEF].tolist(), strict=True))
-            mentioned |= {candidate: text for candidate, text in typed.items() if beliefs.get(candidate, 0) < 0.5}
+            mentioned |= {c: text for c, text in typed.items() if beliefs.get(c, 0) < 0.5 or text != text.lower()}
         return self.extended(memory, mentioned)
 
     def extended(self, memory: Memory, mentioned: dict[Candidate, str]) -> Memory:

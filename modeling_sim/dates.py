@@ -63,6 +63,10 @@ def _written(days: Iterable[date]) -> list[str]:
     return list(dict.fromkeys(map(date.isoformat, days)))
 
 
+def _full_year(year: int) -> int:
+    return year if year >= 100 else year + (2000 if year <= _LAST_YEAR_OF_THIS_CENTURY else 1900)
+
+
 def find_numeric_dates(words: Words, today: date) -> Iterator[Reading]:
     """With a year, the day is first taken to lead the month. Without one, the sooner reading is the likelier."""
     if not _MAY_HOLD_NUMERIC_DATE.search(words.text):
@@ -73,9 +77,7 @@ def find_numeric_dates(words: Words, today: date) -> Iterator[Reading]:
             days = on_day(*map(int, match.group("iso_year", "iso_month", "iso_day")))
         elif match["year"]:
             first, second, year = map(int, match.group("first", "second", "year"))
-            if year < 100:
-                year += 2000 if year <= _LAST_YEAR_OF_THIS_CENTURY else 1900
-            days = on_day(year, second, first) + on_day(year, first, second)
+            days = on_day(_full_year(year), second, first) + on_day(_full_year(year), first, second)
         else:
             first, second = map(int, match.group("first", "second"))
             orders = sorted(filter(None, [on_month_day(today, second, first), on_month_day(today, first, second)]))
@@ -100,6 +102,27 @@ def _in_the_year(phrase: Phrase, month: int, day: int) -> list[date]:
 
 def _is_range(phrase: Phrase) -> bool:
     return bool(phrase["to"]) or (phrase.hyphen_before("end") and phrase["first"] not in ("twenty", "thirty"))
+
+
+_SHORT_YEAR = "<comma: ','>? <mark: '''|'’'|'/'|UP_TO_24|TWENTY>? <year: SMALL>"
+_CENTURIES = {"nineteen": 1900, "twenty": 2000}
+
+
+@DATES.rule(
+    f"the? <day: {_DAY}> (of|'/')? {_NAMED_MONTH} {_SHORT_YEAR}",
+    f"{_NAMED_MONTH} the? <day: {_DAY}> {_SHORT_YEAR}",
+)
+def _date_with_a_short_year(phrase: Phrase) -> list[Reading]:
+    """Two digits after a date are more often a time or a count, so something must show that they are a year."""
+    mark, year = phrase["mark"], phrase.whole("year")
+    has_two_digits = phrase["year"].isdigit() and len(phrase["year"]) == 2
+    is_hyphenated = phrase.hyphen_before("month") and phrase.hyphen_before("year")
+    is_long_ago = year > _LAST_YEAR_OF_THIS_CENTURY and not phrase["comma"] and phrase.after in ("", ".", ",")
+    if mark in _CENTURIES and not phrase["year"].isdigit() and year >= 10:
+        year += _CENTURIES[mark]
+    elif not has_two_digits or mark.isalnum() or not (mark or is_hyphenated or is_long_ago):
+        return []
+    return phrase.means(_written(on_day(_full_year(year), MONTHS[phrase["month"]], phrase.whole("day"))))
 
 
 @DATES.rule(

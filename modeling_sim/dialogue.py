@@ -222,23 +222,37 @@ def read_dialogue(dialogue: Any) -> list[Turn]:
     return turns
 
 
-def _turns_of_messages(messages: Iterable[Any]) -> list[dict[str, str]]:
+def _turns_of_messages(messages: Iterable[Any]) -> list[dict[str, Any]]:
     """One turn per user message. Role "system" is a chat model's instructions, which the user never saw."""
     turns, said = [], []
     for message in messages:
         if not is_message(message) or message["role"] not in ("user", "assistant", "system", "developer", "tool"):
             raise ValueError(f"a message needs a 'role' such as 'user' or 'assistant', not {describe(message)}")
-        content = message.get("content") or ""
-        if isinstance(content, list):
-            content = " ".join(part.get("text") or "" for part in content if isinstance(part, Mapping))
-        if not isinstance(content, str):
-            raise ValueError(f"a message's 'content' must be text, not {describe(content)}")
         if message["role"] == "assistant":
-            said.append(content)
-        elif message["role"] == "user":
-            turns.append({"system": " ".join(said), "user": content})
+            said.append(_message_text(message))
+        elif message["role"] == "user" and not _is_tool_result(message):
+            given = {field: message[field] for field in ("now", "candidates") if field in message}
+            if "content" not in message:
+                raise ValueError("a user's message needs 'content'")
+            turns.append({"system": " ".join(said), "user": _message_text(message), **given})
             said = []
     return turns
+
+
+def _message_text(message: Mapping[str, Any]) -> str:
+    content = message.get("content") or ""
+    parts = content if isinstance(content, list) else [content]
+    texts = [part.get("text") or "" if isinstance(part, Mapping) and part is not content else part for part in parts]
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError(f"a message's 'content' must be text, not {describe(content)}")
+    return " ".join(texts)
+
+
+def _is_tool_result(message: Mapping[str, Any]) -> bool:
+    """Anthropic's format gives a tool's result the user's role."""
+    parts = message.get("content")
+    is_list = isinstance(parts, list) and bool(parts)
+    return is_list and all(isinstance(part, Mapping) and part.get("type") == "tool_result" for part in parts or ())
 
 
 def _read_act(record: Any) -> Act:

@@ -20,6 +20,8 @@ class ParsedMentions:
         for row, slot in enumerate(self._slots):
             if slot.parsed:
                 self._rows.setdefault(slot.type or "", []).append(row)
+        if "integer" in self._rows:  # a fraction is an answer that it cannot hold
+            self._rows.setdefault("number", [])
         self.is_needed = bool(self._rows)
         if self.is_needed:
             compile_grammars()
@@ -27,25 +29,28 @@ class ParsedMentions:
     def find(
         self, passage: Passage, places: list[re.Match[str]], now: datetime | None, misfits: list[Misfit]
     ) -> Iterator[tuple[str, Mention]]:
-        """Each with its type. A user's number that is out of a slot's range is added to `misfits`."""
+        """Each with its type. A user's number that a slot cannot hold is added to `misfits`."""
         for parsed in find_values(passage.text, self._rows, now or datetime.now(), places):
             start, end = passage.positions(parsed.start, parsed.end)
             value, rows = parsed.values[0], self._rows[parsed.type]
             fitting = [row for row in rows if self._slots[row].unlisted(value)]
             candidates = tuple(Candidate(row, label_key(value)) for row in fitting)
             mention = Mention(passage, start, end, PARSED, 1.0 if parsed.sure else _UNSURE, candidates, parsed.values)
-            if start < end:
+            if start < end and rows:
                 yield parsed.type, mention
-                if len(fitting) < len(rows) and passage.side == USER and parsed.sure:
-                    misfits += [Misfit(mention, row) for row in rows if row not in fitting]
+            if start < end and passage.side == USER and parsed.sure:
+                is_fraction = parsed.type == "number" and all("." in own for own in parsed.values)
+                addressed = rows + self._rows.get("integer", []) if is_fraction else rows
+                misfits += [Misfit(mention, row) for row in addressed if row not in fitting]
 
     def proposed(self, passage: Passage, proposals: Iterable[Proposal], misfits: list[Misfit]) -> Iterator[Mention]:
         """A value that its slot cannot hold is added to `misfits`."""
         for name, value, text in proposals:
             with within("'candidates'"):
                 slot = self._ontology.slot(name)
-                whole = re.search(rf"(?<!\w){re.escape(text)}(?!\w)", passage.text, re.IGNORECASE)
-                found = whole or re.search(re.escape(text), passage.text, re.IGNORECASE)
+                words = r"\s+".join(map(re.escape, text.split()))
+                whole = re.search(rf"(?<!\w){words}(?!\w)", passage.text, re.IGNORECASE)
+                found = whole or re.search(words, passage.text, re.IGNORECASE)
                 start, end = passage.positions(*found.span()) if found else (0, 0)
                 if start >= end:
                     raise ValueError(f"the text given for {slot!r} is not in the user's words")

@@ -30,6 +30,8 @@ add_kind("THING", _COUNTED_THINGS.split())
 _MAX_DECIMALS = 9
 _CODE_BEFORE = re.compile(r"(?:[A-Z]|\d[A-Za-z]+|[A-Za-z]\d+)-\Z")
 _CODE_AFTER = re.compile(r"(?:-\d{1,20})?-(?:[A-Z]{1,3}\b|[A-Za-z]{1,8}\d)")
+_DECIMAL_COMMA = re.compile(r"(?:\d{1,3}(?:\.\d{3})+|\d+),\d\d(?!\d|,\d)", re.ASCII)
+_GROUPED_BY_BLANKS = re.compile(r"[1-9]\d{0,2}(?:(?:[\u00a0\u202f\u2009]\d{3})+|(?: \d{3})? 000)", re.ASCII)
 _CODE_REACH = 12  # characters
 
 
@@ -137,6 +139,23 @@ def _scaled(phrase: Phrase) -> list[Reading]:
 @QUANTITIES.rule("<whole: NUMBER> !(pounds|dollars|euros|quid) and? <cents: SMALL> (cents|pence|p|(?= '.'|','|'?')|$)")
 def _money_with_cents(phrase: Phrase) -> list[Reading]:
     return _means(phrase, phrase.whole("whole") + phrase.whole("cents") / 100)
+
+
+@QUANTITIES.rule("<whole: NUMBER> !',' <decimals: SMALL>")
+def _decimal_comma(phrase: Phrase) -> list[Reading]:
+    """As in "12,50" and "1.500,50", but not in a list such as "10,12,14"."""
+    start, text = phrase.words.places[phrase.match.start()].start(), phrase.words.text
+    if text[start - 1 : start] == "," or not (written := _DECIMAL_COMMA.match(text, start)):
+        return []
+    return _means(phrase, float(written[0].replace(".", "").replace(",", ".")))
+
+
+@QUANTITIES.rule("<first: SMALL|DIGITS> <groups: !DIGITS DIGITS?>")
+def _grouped_by_blanks(phrase: Phrase) -> list[Reading]:
+    """A plain blank may part two numbers, as in "2 500 ml bottles", but not before a zero."""
+    places = phrase.words.places
+    written = phrase.words.text[places[phrase.match.start()].start() : places[phrase.match.end() - 1].end()]
+    return _means(phrase, int("".join(written.split()))) if _GROUPED_BY_BLANKS.fullmatch(written) else []
 
 
 @QUANTITIES.rule("!'.' <decimals: SMALL>")

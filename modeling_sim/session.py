@@ -107,8 +107,12 @@ class Session:
         """The ontology may have changed since the session was saved, and lost the slot or some of its values."""
         slot = self.ontology.find_slot(name) or ""
         spellings = {value: self.ontology.find_value(slot, value) for value, _ in entries if value}
+        several = [value for value, probability in entries if value and probability > 0.5]
+        multiple = self.ontology.slots[slot].multiple if slot else False
+        if len(several) > 1 and not multiple:
+            self.dropped[name] = several
+            return {}
         if not all(spellings.values()):
-            multiple = self.ontology.slots[slot].multiple if slot else False
             held, _ = decode(dict(entries), multiple)
             if lost := [value for value in held if not spellings[value]]:
                 self.dropped[name] = lost if multiple else lost[0]

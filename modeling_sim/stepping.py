@@ -40,6 +40,7 @@ class Step(NamedTuple):
     detail: Any  # what `Stepper.evidence` needs
     unclear: Mapping[str, dict[str, Any]] = {}
     refused: Mapping[str, list[str]] = {}
+    task_probability: float = 1.0
 
 
 class Stepper(Protocol):

@@ -63,7 +63,8 @@ def call_of(tools: Mapping[str, Any], task: str | None, state: Mapping[str, Any]
     arguments, missing = {}, []
     for parameter, entry in tools[name]["parameters"].items():
         value = state.get(entry["slot"], DONTCARE)
-        argument = None if value == DONTCARE else _argument(value, entry["schema"])
+        may_be_option = "enum" in entry["schema"] and entry["slot"] in state  # an enum may have its own "don't care"
+        argument = _argument(value, entry["schema"]) if value != DONTCARE or may_be_option else None
         if argument is not None:
             arguments[parameter] = argument
         elif parameter in tools[name]["required"]:

@@ -80,6 +80,8 @@ class Tracker:
         result["refused"] = {slot: list(map(slots[slot].typed, own)) for slot, own in step.refused.items()}
         if self.ontology.tools:
             result |= call_of(self.ontology.tools, step.task, state)
+        if len(self.ontology.tools or ()) > 1:  # a call is wrong if it is to the wrong tool
+            joint *= step.task_probability
         result |= {"confidence": confidence, "joint_confidence": round(joint, 4)}
         if explained:
             result["evidence"] = {slot: self._evidence(explained, step, slot, values.get(slot, [])) for slot in changed}

@@ -5,6 +5,7 @@ A call of numpy costs more than a turn's arithmetic, so whatever can be is done 
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +57,8 @@ def _merged(arrays: Sequence[np.ndarray], rows: list[list[int]]) -> np.ndarray:
     _, *sizes = map(max, zip(*(array.shape for array in arrays), strict=True))
     merged = np.zeros((sum(map(len, rows)), *sizes), np.float32)
     for array, own in zip(arrays, rows, strict=True):
-        merged[own, *map(slice, array.shape[1:])] = array
+        corner: Any = (own, *map(slice, array.shape[1:]))
+        merged[corner] = array
     return merged
 
 

@@ -151,3 +151,70 @@ def test_english_training_starts_from_it(small_data, tmp_path):
     summary = json.loads((tmp_path / "training.json").read_text())
     assert summary["from_ready"] and summary["validation"]["joint_goal"] > 0.6
     assert {"sgd", "multiwoz"} < set(json.loads((tmp_path / "config.json").read_text())["trained_on"])
+
+
+def tool(name, description, **properties):
+    parameters = {"type": "object", "properties": properties, "required": list(properties)}
+    return {"name": name, "description": description, "input_schema": parameters}
+
+
+ACCOUNT_TOOLS = [
+    tool("track_order", "Track an order", order_id={"type": "string"}),
+    tool("talk_to_human", "Talk to a person"),
+    tool("close_account", "Close the account"),
+]
+
+
+def test_no_tool_is_called_unless_it_is_asked_for(base):
+    for remark in ("", "hello", "what's the weather like?", "i lost my card, freeze it"):
+        assert base.session(ACCOUNT_TOOLS).update(remark)["call"] is None
+    assert base.session(ACCOUNT_TOOLS).update("hello")["joint_confidence"] < 0.8
+    session = base.session(ACCOUNT_TOOLS)
+    assert session.update("close my account")["call"] == {"name": "close_account", "arguments": {}}
+    assert session.update("", system="Or shall I track an order?")["task"] == "close_account"
+
+
+def test_the_user_can_correct_the_capitals_of_a_value(base):
+    session = base.session({"informable": {"name": {"type": "text"}}})
+    said = ("john mcdonald", "John McDonald", "yes john mcdonald")
+    names = [session.update(text, system="What name?")["state"]["name"] for text in said]
+    assert names == ["john mcdonald", "John McDonald", "John McDonald"]
+
+
+def test_clearing_a_name_erases_its_parts_too(base):
+    session = base.session({"informable": {"name": {"type": "text"}}})
+    session.update("my name is Noor Al Haddad", system="What name?")
+    assert "Haddad" in session.save()
+    session.clear("name")
+    assert "Noor" not in session.save() and "Haddad" not in session.save()
+
+
+def test_a_fraction_is_an_unclear_count(base):
+    result = base.session(ORDER).update("2.5", system="How many guests?")
+    assert result["state"] == {} and result["unclear"]["guests"]["text"] == "2.5"
+
+
+def test_a_message_has_its_own_time_and_candidates(base):
+    payday = {"slot": "day", "value": "2020-05-28", "text": "pay\u00a0day"}
+    messages = [
+        {"role": "user", "content": "tomorrow", "now": "2020-05-05T10:00"},
+        {"role": "user", "content": [{"type": "tool_result", "content": "booked"}]},
+        {"role": "assistant", "content": "Which day?"},
+        {"role": "user", "content": ["on pay\u00a0day"], "candidates": [payday]},
+    ]
+    assert [result["state"] for result in base(messages, ontology=ORDER)] == [
+        {"day": "2020-05-06"},
+        {"day": "2020-05-28"},
+    ]
+    for message in ({"role": "user", "text": "hi"}, {"role": "user", "content": [{"type": "text", "text": 5}]}):
+        with pytest.raises(ValueError, match="'content'"):
+            base([message])
+
+
+@pytest.mark.parametrize("changed", [{"dish": CURRIES}, {"sides": ["rice", "naan"]}])
+def test_all_values_that_a_resumed_slot_has_lost_are_reported(base, changed):
+    session = base.session(ORDER)
+    session.set("sides", ["naan", "rice"])
+    with pytest.warns(UserWarning, match="sides"):
+        resumed = base.session({"informable": changed}, saved=session.save())
+    assert resumed.state == {} and sorted(resumed.dropped["sides"]) == ["naan", "rice"]

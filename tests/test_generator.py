@@ -146,3 +146,16 @@ from modeling_sim.training.phrase_bank import bank_dialogues
 print([bank_dialogues(2, random.Random(seed), ["pencil"])[1] for seed in range(150)])"""
     first, second = (run(sys.executable, "-c", code, env={"PYTHONHASHSEED": seed}) for seed in "12")
     assert len(first) > 100_000 and hash(first) == hash(second)  # a diff of texts this long would take minutes
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ('```JSON\n{"slots": {}, "slots": {}}\n```', "'slots' is repeated"),
+        ("```json\n{}\n```\nor\n```json\n{}\n```", "2 code blocks"),
+    ],
+)
+def test_an_ambiguous_chat_answer_is_refused(answer, message, tmp_path):
+    (tmp_path / "answer.txt").write_text(answer)
+    with pytest.raises(ValueError, match=f"answer.txt.*{message}"):
+        read_phrases(tmp_path / "answer.txt", Ontology(SHOP))

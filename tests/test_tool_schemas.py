@@ -269,3 +269,9 @@ def test_the_example_in_the_docs():
     tools, result, _ = map(json.loads, re.findall(r"^```jsonc\n(.*?)^```", page, re.S | re.M))
     expected = {"call": result["call"], "missing": result["missing"]}
     assert call_of(as_ontology_content(tools)["tools"], result["task"], result["state"]) == expected
+
+
+def test_an_enum_may_allow_not_caring():
+    tools = tools_of({"enum": ["window", "dont_care"]})
+    assert call_of(tools, None, {"x": "dontcare"})["call"]["arguments"] == {"x": "dont_care"}
+    assert call_of(tools, None, {})["missing"] == ["x"]

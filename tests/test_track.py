@@ -135,3 +135,14 @@ def test_bad_logs_leave_no_sheet(logs, cause, tuned_checkpoint, tmp_path):
     sheet = tmp_path / "sheet.csv"
     assert cause in refusal("track", tuned_checkpoint, write_jsonl(tmp_path / "logs.jsonl", logs), "--csv", sheet)
     assert not sheet.exists()
+
+
+@pytest.mark.parametrize("field", ["dialogue_id", "conversation_id"])
+def test_conversations_are_told_apart_by_other_ids_too(tuned_checkpoint, field, tmp_path, capsys):
+    stream = write_jsonl(
+        tmp_path / "turns.jsonl", [{field: 1, "user": "thai food"}, {field: 2, "user": "cheap please"}]
+    )
+    cli("track", tuned_checkpoint, stream)
+    results = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(r["id"], r["state"]) for r in results] == [(1, {"food": "thai"}), (2, {"price range": "cheap"})]
+    assert "not a table" in refusal("track", tuned_checkpoint, stream.rename(tmp_path / "turns.csv"))

@@ -38,7 +38,8 @@ WHOLE_PHRASES = {
         "2027-02-03": ["the 3rd", "the 3rd of next month"],
         "2027-03-14": ["3/14", "14/03/2027", "14.03.27", "2027-03-14", "march fourteenth", "14mar", "Mar. 14th"],
         "2027-05-25": ["Tuesday 25 May", "Tue, May 25", "twenty-fifth of may", "May the twenty fifth"],
-        "1985-07-02": ["2 July 1985", "02/07/85"],
+        "1985-07-02": ["2 July 1985", "02/07/85", "2 July 85", "July 2, '85", "2nd of July nineteen eighty five"],
+        "2028-03-14": ["14-Mar-28", "14/Mar/28"],
         "2027-12-24": ["christmas eve"],
     },
     "time": {
@@ -57,7 +58,8 @@ WHOLE_PHRASES = {
     },
     "number": {
         "1250": ["1,250", "one thousand two hundred and fifty", "1.25k"],
-        "1250.5": ["1,250.50"],
+        "1250.5": ["1,250.50", "1250,50", "1.250,50"],
+        "10000": ["10 000", "10\u00a0000"],
         "2000": ["2k", "two grand"],
         "1100": ["1.1k"],
         "1500000": ["1.5m", "one and a half million"],
@@ -217,3 +219,8 @@ def test_a_long_text_is_read_to_its_end():
     for filler in ["1 ", "a@", "1-", "a.", "one hundred ", "3 May "]:
         text = filler * (20_000 // len(filler)) + ", then at 7pm"
         assert read(text, "time")[-1] == ("7pm", "19:00")
+
+
+def test_numbers_side_by_side_stay_apart():
+    assert [value for _, value in read("10,12,14 or 2 500 ml", "number")] == ["10", "12", "14", "2", "500"]
+    assert read("3 March, 50", "date") == read("3 March 19 30", "date") == [("3 March", "2027-03-03")]

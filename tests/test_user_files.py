@@ -5,6 +5,7 @@ import pytest
 from conftest import cli, refusal, write_jsonl
 
 from convert.sheet_columns import CsvOptions
+from convert.sheet_writing import write_csv
 from convert.user_files import read_records
 from modeling_sim import Ontology
 from modeling_sim.training.labels import as_record, conform, read_labelled
@@ -204,3 +205,10 @@ def test_a_text_slot_is_kept_as_typed(tmp_path):
 @pytest.mark.parametrize(("cell", "value"), [("4E+00", "4"), ("1.2E+01", "12"), ("cafe\u0301", "café")])
 def test_a_label_as_other_programs_write_it(cell, value, tmp_path):
     assert states(tmp_path, f"id,user,thing\n1,{value},{cell}\n", "--csv-slots", "thing") == [{"thing": value}]
+
+
+@pytest.mark.parametrize("slots", [(), ("name",)])
+def test_a_name_that_looks_like_a_placeholder_reads_back(slots, tmp_path):
+    dialogues = [{"id": name, "turns": [{"user": f"I'm {name}", "state": {"name": name}}]} for name in ("Nan", "Null")]
+    write_csv(dialogues, tmp_path / "sheet.csv", slots)
+    assert [row["turns"][0]["state"] for row in read(tmp_path / "sheet.csv")] == [{"name": "Nan"}, {"name": "Null"}]

@@ -12,6 +12,8 @@ from ..dialogue import Turn, is_lone_turn, is_message, read_dialogue, read_now, 
 from ..session import Session
 from ..tracking import Result
 
+_ID_FIELDS = ("id", "dialogue_id", "conversation_id", "session_id", "chat_id")
+
 
 class TrackedLine(NamedTuple):
     place: str
@@ -45,6 +47,8 @@ class LineTracker:
                 if not is_message(record[0]):
                     raise ValueError("a line must be one turn or one dialogue, not a list of turns")
                 record = {"messages": record}
+            if field := next((field for field in _ID_FIELDS if field in record), None):
+                record["id"] = record[field]
             return self._track_turn(record, place) if is_lone_turn(record) else self._track_dialogue(record, place)
         except json.JSONDecodeError as error:
             raise ValueError(f"{place}: not valid JSON at column {error.colno}") from None

@@ -18,11 +18,14 @@ from .loading import load_pipeline
 from .log_lines import LineTracker, TrackedLine
 from .results import readable, remarks
 
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _HELP = "Type what the user says. /system TEXT gives the system's next words; /reset starts again; /quit ends."
 
 
 def run(args: Namespace) -> None:
     now, is_typed = read_now(args.now), args.file is None and sys.stdin.isatty()
+    if args.file and args.file.suffix.lower() in _TABLES:
+        raise ValueError(f"{args.file}: track reads JSON Lines or plain text, not a table")
     if args.csv:
         if is_typed or args.pretty or args.evidence:
             raise ValueError("--csv needs a file or a pipe of chat logs, and goes with neither --pretty nor --evidence")

@@ -61,7 +61,7 @@ class Writer(Exchanges):
         plan = self.rng.choices(
             list(exchanges), list(exchanges.values()), k=self.rng.randint(2, 3 + min(len(self.slots), 9) // 3)
         )
-        if self.chance(0.05):  # a correction must outlast a system that goes on as before
+        if self.chance(0.1):  # a correction must outlast a system that goes on as before
             plan = [self.revise, *[self.offer] * 3]
         if not self.slots:  # a task such as asking for a person
             plan, last = [], False

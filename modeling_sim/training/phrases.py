@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from convert.json_files import read_json
+from convert.json_files import parse_json, read_json, read_text
 
 from ..dialogue import describe, read_label, read_list
 from ..ontology import Ontology, refuse_unknown_keys, within
@@ -17,7 +17,7 @@ from ..text import label_key
 
 KINDS = ("person", "address", "place", "code", "text")
 MAX_PHRASES = 1_000  # in one list
-_FENCED = re.compile(rb"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL)
+_FENCED = re.compile(r"```\w*\s*(\{.*?\})\s*```", re.DOTALL)
 
 
 @dataclass
@@ -43,10 +43,12 @@ class Phrases:
 def read_phrases(source: Any, ontology: Ontology) -> Phrases:
     """From a dictionary or a file, which may be a chat model's whole answer, with the JSON in a code block."""
     if isinstance(source, str | os.PathLike):
-        fenced = _FENCED.search(Path(source).read_bytes())
-        content = None if fenced else read_json(Path(source))
+        blocks = _FENCED.findall(read_text(Path(source)))
+        content = None if blocks else read_json(Path(source))
         with within(str(source)):
-            return _read(json.loads(fenced[1]) if fenced else content, ontology)
+            if len(blocks) > 1:
+                raise ValueError(f"it has {len(blocks)} code blocks of JSON; keep only the one with the phrases")
+            return _read(parse_json(blocks[0]) if blocks else content, ontology)
     return Phrases() if source is None else _read(source, ontology)
 
 

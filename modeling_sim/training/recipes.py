@@ -64,7 +64,7 @@ class Recipe:
             return self
         if dialogues > _FEW_DIALOGUES:
             shorter = replace(self, epochs=min(self.epochs, 4), learning_rate=3e-3, orthogonal_steps=True)
-            return replace(shorter, invented=0.0, spliced=0.2, generated=0.15, bank=min(self.bank, 0.03))
+            return replace(shorter, invented=0.0, spliced=0.15, generated=0.25, bank=min(self.bank, 0.03))
         # Validation is then mostly generated, and too small to tell one epoch from another.
         shorter = replace(self, epochs=3, learning_rate=2e-3, orthogonal_steps=True, keep_last=True)
         # Generated dialogues alone teach their own habits too, and going part of the way back undoes most of those.

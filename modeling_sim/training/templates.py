@@ -58,7 +58,8 @@ CORRECTION = choices("""not {old}, {value}|no, not {old}, {value}|{value}, not {
     sorry, not {old} {slot}, I meant {value}|actually not {old}. {value} please|I'd prefer {value} over {old}""")
 SECOND_CHOICE = choices(""". if not, {old}|, or failing that {old}|. if there is none, {old} will do|, otherwise {old}|
     . my second choice is {old}|. if you have nothing like that, I could take {old}|. if not, then how about {old}?|
-    , and {old} only if that is not possible|. if that is unavailable, I would try {old} {slot}|, or else {old}""")
+    , and {old} only if that is not possible|. if that is unavailable, I would try {old} {slot}|, or else {old}|
+    . otherwise {old} is fine|, otherwise I'll have {old}|. if not {old}|, with {old} as a fallback""")
 REFUSAL = choices("""not {old}|anything but {old}|I don't want {old}|I don't like {old}|no {old} please|
     nothing {old}|definitely not {old}|I hate {old}|I can't have {old}|no {old}|
     my son is allergic to {old}|my partner can't stand {old}|avoid {old}|one that isn't {old}|any {slot} except {old}|

@@ -72,9 +72,10 @@ class UserMoves(Clauses):
 
     def with_second_choice(self, text: str, slot: str) -> str:
         """Sometimes; it is no goal."""
-        if self.kind(slot) != "listed" or self.ontology.slots[slot].multiple or self.chance(0.9):
+        if self.kind(slot) != "listed" or self.ontology.slots[slot].multiple or self.chance(0.84):
             return text
-        return f"{text.rstrip('?.')} {self.fill(say.SECOND_CHOICE, slot, old=self.new_value(slot))}"
+        courtesy = " please" if self.chance(0.25) and "please" not in text else ""
+        return f"{text.rstrip('?.')}{courtesy} {self.fill(say.SECOND_CHOICE, slot, old=self.new_value(slot))}"
 
     def more(self, slot: str) -> str:
         return self.further_goal(slot, self.want(slot)) + self.more_values(slot)
