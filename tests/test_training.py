@@ -176,3 +176,15 @@ def test_bad_arguments_stop_before_training(arguments, message, tmp_path):
 def test_no_turn_budget(quick, tmp_path):
     cli(*quick, "--set", "turn_budget=0", "--set", "epochs=1", "--output-dir", tmp_path)
     assert summary(tmp_path)["settings"]["turn_budget"] == 0
+
+
+def test_a_few_corrections_are_all_trained_on(dialogues, small_data, tmp_path):
+    data = [
+        "--dataset",
+        write_jsonl(tmp_path / "few.jsonl", dialogues[:10]),
+        "--ontology",
+        small_data / "ontology.json",
+    ]
+    cli("train", *data, "--epochs", 2, "--set", "epoch_dialogues=20", "--output-dir", tmp_path / "run")
+    saved = summary(tmp_path / "run")
+    assert (saved["dialogues"], saved["best_epoch"], saved["synthetic"]) == (10, 2, True)

@@ -89,12 +89,15 @@ def prepare(options: TrainingOptions) -> Setup:
     corpora = load_corpora(options, known=known)
     first = corpora[0]
     generated_afresh = first.name == "generated" and recipe.generated  # the recipe makes new ones for every epoch
-    ontology, train, validation = _data(first, [] if generated_afresh else first.split("train"), options, recipe, known)
+    ontology, train, validation = _data(first, [] if generated_afresh else first.split("train"), recipe, known)
     phrases = read_phrases(options.phrases, ontology)
     paraphrases = paraphrases_in(phrases, ontology)
     labelled = {slot for turn in all_turns(train) for slot in turn.state or {}} if first.ontology is None else set()
+    if corpora[1:]:  # each corpus of a mixture is validated on
+        train, validation = _with_validation(train, validation, options.seed)
     for corpus in corpora[1:]:
-        own, *splits = _data(corpus, corpus.split("train"), options, recipe, None)
+        own, more_train, more_validation = _data(corpus, corpus.split("train"), recipe, None)
+        splits = _with_validation(more_train, more_validation, options.seed)
         for dialogues, more in zip((train, validation), splits, strict=True):
             dialogues += [dialogue._replace(ontology=dialogue.ontology or own) for dialogue in more]
     if recipe.name == "paper" and any(dialogue.ontology for dialogue in train + validation):
@@ -117,8 +120,10 @@ def prepare(options: TrainingOptions) -> Setup:
     synthetic = any(corpus.synthetic for corpus in corpora)
     if first.synthetic:
         recipe = replace(recipe, spliced=0.0)  # generated turns already come in every order
+    if not (recipe.keep_last and recipe.generated):  # with no epoch to choose, every dialogue is better trained on
+        train, validation = _with_validation(train, validation, options.seed)
     if recipe.generated and len(all_turns(validation)) < _FEW_VALIDATION_TURNS:
-        note(f"Too few validation turns to choose an epoch by: adding {_GENERATED_VALIDATION} synthetic dialogues.")
+        note(f"Too few validation turns: adding {_GENERATED_VALIDATION} synthetic dialogues.")
         validation += generate_dialogues(ontology, _GENERATED_VALIDATION, "validation", phrases=phrases)
         synthetic = True
     if not validation:
@@ -200,7 +205,7 @@ def _recipe(options: TrainingOptions, base: Any, train: list[Dialogue] | None = 
 
 
 def _data(
-    corpus: Corpus, train: list[Dialogue], options: TrainingOptions, recipe: Recipe, known: Ontology | None
+    corpus: Corpus, train: list[Dialogue], recipe: Recipe, known: Ontology | None
 ) -> tuple[Ontology, list[Dialogue], list[Dialogue]]:
     validation = corpus.split("validation") if "validation" in corpus.records else []
     if corpus.name == "custom" and "test" in corpus.records:
@@ -214,11 +219,17 @@ def _data(
     train = conform(train, ontology, strict=not corpus.keeps_quirks)
     # A derived ontology cannot know every value, so one that only validation has counts as an error.
     validation = conform(validation, ontology, strict=corpus.ontology is not None and not corpus.keeps_quirks)
-    if not validation:
-        train, validation = hold_out(train, options.seed)
-        ids = ", ".join(dialogue.id for dialogue in validation[:5]) + (", ..." if len(validation) > 5 else "")
-        note(f"No validation split: holding out {len(validation)} whole dialogue(s), by seed {options.seed}: {ids}")
     return ontology, train, validation
+
+
+def _with_validation(
+    train: list[Dialogue], validation: list[Dialogue], seed: int
+) -> tuple[list[Dialogue], list[Dialogue]]:
+    if not validation:
+        train, validation = hold_out(train, seed)
+        ids = ", ".join(dialogue.id for dialogue in validation[:5]) + (", ..." if len(validation) > 5 else "")
+        note(f"No validation split: holding out {len(validation)} whole dialogue(s), by seed {seed}: {ids}")
+    return train, validation
 
 
 def _language(
