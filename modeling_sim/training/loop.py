@@ -3,7 +3,8 @@
 import copy
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -74,22 +75,29 @@ class Trainer:
         """Runs the remaining epochs. `kept` ends as the best of them, calibrated; its validation is returned."""
         for epoch in range(len(self.history) + 1, self.epochs + 1):
             started = time.perf_counter()
-            row = {"epoch": epoch, "train_loss": self._train_epoch(epoch), "validation_loss": self._validation_loss()}
-            scores = self._validate().scores()
-            row |= {name: scores[name] for name in (*MEASURES, "turns")} | {"seconds": time.perf_counter() - started}
-            self.history.append(row)
-            if self.best_epoch == epoch:
-                self._best = copy.deepcopy(self.kept.state_dict())
-            self.accelerator.log(row, step=epoch)
+            row = {"epoch": epoch, "train_loss": self._train_epoch(epoch)}
+            with self._anchored():
+                row["validation_loss"], scores = self._validation_loss(), self._validate().scores()
+                row |= {name: scores[name] for name in (*MEASURES, "turns")}
+                self.history.append(row | {"seconds": time.perf_counter() - started})
+                if self.best_epoch == epoch:
+                    self._best = copy.deepcopy(self.kept.state_dict())
+            self.accelerator.log(self.history[-1], step=epoch)
             if self.accelerator.is_main_process:
                 save(self.state())
-                print(_summary(row, self.epochs, label), file=sys.stderr)
-        anchoring = self.recipe.anchoring
-        anchored = {name: w.to(self._start[name]).lerp(self._start[name], anchoring) for name, w in self._best.items()}
-        self.kept.load_state_dict(anchored)
+                print(_summary(self.history[-1], self.epochs, label), file=sys.stderr)
+        self.kept.load_state_dict(self._best)
         if calibrates:
             self._calibrate()
         return self._validate()
+
+    @contextmanager
+    def _anchored(self) -> Iterator[None]:
+        """Takes `kept` part of the way back to the starting weights, which restores much that it has forgotten."""
+        average, share = copy.deepcopy(self.kept.state_dict()), self.recipe.anchoring
+        self.kept.load_state_dict({name: weight.lerp(self._start[name], share) for name, weight in average.items()})
+        yield
+        self.kept.load_state_dict(average)
 
     def _calibrate(self) -> None:
         dialogues = _sample(self.validation, _CALIBRATION_DIALOGUES)

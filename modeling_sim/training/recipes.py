@@ -8,7 +8,7 @@ from typing import Any
 from ..configuration_sim import SimConfig
 
 LARGE_CORPUS_TURNS = 30_000
-_FEW_DIALOGUES = 100
+_FEW_DIALOGUES, _MANY_DIALOGUES = 100, 1_000
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,14 @@ class Recipe:
         """A model that already reads dialogues needs fewer and smaller steps, and the bank keeps it from forgetting."""
         if self.name == "paper":
             return self
+        # The less real data there is, the more of what the model knew is worth keeping.
+        anchoring = 0.0 if dialogues > _MANY_DIALOGUES else 0.2 if dialogues else 0.4
+        tuning = replace(self, orthogonal_steps=True, invented=0.0, anchoring=anchoring)
         if dialogues > _FEW_DIALOGUES:
-            shorter = replace(self, epochs=min(self.epochs, 4), learning_rate=3e-3, orthogonal_steps=True)
-            return replace(shorter, invented=0.0, spliced=0.15, generated=0.25, bank=min(self.bank, 0.03))
-        # Validation is then mostly generated, and too small to tell one epoch from another.
-        shorter = replace(self, epochs=3, learning_rate=2e-3, orthogonal_steps=True, keep_last=True)
-        # Generated dialogues alone teach their own habits too, and going part of the way back undoes most of those.
-        return replace(shorter, invented=0.0, bank=0.5, borrowed_phrases=True, anchoring=0.0 if dialogues else 0.4)
+            mixture = replace(tuning, spliced=0.15, generated=0.25, bank=min(self.bank, 0.03))
+            return replace(mixture, epochs=min(self.epochs, 4), learning_rate=3e-3)
+        # Validation is then mostly generated, and cannot tell which epoch is best on real dialogues.
+        return replace(tuning, epochs=3, learning_rate=2e-3, keep_last=True, bank=0.5, borrowed_phrases=True)
 
     def with_settings(self, settings: list[str]) -> "Recipe":
         """Applies `name=value` settings, to the recipe or to its model."""
