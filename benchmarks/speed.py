@@ -109,13 +109,13 @@ class Cases:
         ontologies = [{"informable": {next(words): list(islice(words, 5)) for _ in range(12)}} for _ in range(20)]
         return {"median ms": latency(timed(self.tracker.session, ontology) for ontology in ontologies)["median ms"]}
 
-    def session(self, ontology: Any = None, heard: str = "user") -> Record:
+    def session(self, heard: str = "user", evidence: bool = False) -> Record:
         seconds = []
         for dialogue in self.dialogues:
-            session = self.tracker.session(ontology)
+            session = self.tracker.session()
             for turn in dialogue["turns"]:
                 context = {name: turn.get(name) for name in ("system", "system_acts", heard)}
-                seconds.append(timed(session.update, **context))
+                seconds.append(timed(session.update, **context, evidence=evidence))
         return latency(seconds)
 
     def asr(self) -> Record:
@@ -208,8 +208,15 @@ def plan(args: argparse.Namespace, work: Path) -> dict[str, Callable[[], Record]
         run([*CLI, "export", args.checkpoint, "--name", "small_tracker", "--output-dir", package])
         run([sys.executable, "-m", "venv", "--without-pip", work / "env"])
         run([sys.executable, "-m", "pip", "--python", python, "install", package])
-        size = sum(path.stat().st_size for path in (work / "env" / "lib").rglob("*") if path.is_file())
-        return {"installed MB": size / 1e6, **medians([python, "-c", FIRST_ANSWER.format("small_tracker")], 5)()}
+        sizes = {path: path.stat().st_size / 1e6 for path in (work / "env" / "lib").rglob("*") if path.is_file()}
+        bytecode = sum(size for path, size in sizes.items() if path.suffix == ".pyc")
+        first_answer = medians([python, "-c", FIRST_ANSWER.format("small_tracker")], 5)()
+        return {"installed MB": sum(sizes.values()), "MB of it bytecode": bytecode, **first_answer}
+
+    def piped(count: int) -> Record:
+        turns = ({**turn, "id": row["id"]} for row in read_split(work / "woz", "train") for turn in row["turns"])
+        (work / "turns.jsonl").write_text("".join(json.dumps(turn) + "\n" for turn in islice(turns, count)))
+        return run(["sh", "-c", 'cat "$0" | "$@"', work / "turns.jsonl", *CLI, "track", args.checkpoint])
 
     def train(*options: Any) -> Record:
         folder = work / "run"
@@ -241,6 +248,9 @@ def plan(args: argparse.Namespace, work: Path) -> dict[str, Callable[[], Record]
         "serve, 2 workers": lambda: serve_under_load(
             [*CLI, "serve", args.checkpoint], read_split(work / "woz", "test"), args.serve_seconds
         ),
+        "one turn with evidence, load": case("session", "load", "user", True),
+        "track from a pipe, 10 turns": lambda: piped(10),
+        "track from a pipe, 2,500 turns": lambda: piped(2_500),
         "AutoModel": case("automodel", "torch"),
         "long inputs": case("length", "load"),
         "memory over 200,000 turns of new words": case("growth", "load"),
