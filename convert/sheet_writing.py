@@ -16,9 +16,12 @@ _LAST_FIELDS = ("requests", "task", "confidence", "joint_confidence")
 _PUNCTUATION = re.compile(r"[;,|=\n\[{]")  # what the short forms of lists and goals are made of
 
 
-def write_csv(dialogues: list[Record], path: Path, slots: Sequence[str] = ()) -> None:
-    """Each of `slots` gets a column, in place of `state`. A turn may have a tracker's `confidence`."""
-    rows = [_row(dialogue, number, slots) for dialogue in dialogues for number in range(len(dialogue["turns"]))]
+def write_csv(dialogues: list[Record], path: Path, slots: Sequence[str] = (), short_lists: bool = False) -> None:
+    """Each of `slots` gets a column, in place of `state`. A turn may have a tracker's `confidence`.
+
+    With `short_lists`, a list is `extras=wifi; extras=cabin`: easier to edit than JSON, but it needs the ontology.
+    """
+    rows = [_row(one, number, slots, short_lists) for one in dialogues for number in range(len(one["turns"]))]
     used = {field for row in rows for field in row}
     fields = [field for field in _FIELDS if field in used] + list(slots)
     fields += [field for field in _LAST_FIELDS if field in used and field not in slots]
@@ -33,7 +36,7 @@ def write_csv(dialogues: list[Record], path: Path, slots: Sequence[str] = ()) ->
             writer.writerow({field: "'" + cell if re.match(FORMULA, cell) else cell for field, cell in row.items()})
 
 
-def _row(dialogue: Record, number: int, slots: Sequence[str]) -> dict[str, str]:
+def _row(dialogue: Record, number: int, slots: Sequence[str], short_lists: bool) -> dict[str, str]:
     # Every row has `now`, so that it outlives the sorting or deleting of rows.
     turn = {"now": dialogue.get("now"), **dialogue["turns"][number]}
     if not turn.get("user") and not turn.get("asr"):
@@ -42,8 +45,9 @@ def _row(dialogue: Record, number: int, slots: Sequence[str]) -> dict[str, str]:
         if isinstance(turn.get(field), dict):
             turn[field] = {slot: _not_blank(value) for slot, value in turn[field].items()}
     row = {field: _cell(turn[field]) for field in _FIELDS + _LAST_FIELDS if turn.get(field) is not None}
-    if turn.get("refused"):
-        row["refused"] = _goal_cell(turn["refused"], may_repeat=True)
+    for field in ("refused", "state") if short_lists else ("refused",):
+        if turn.get(field):
+            row[field] = _goal_cell(turn[field], may_repeat=True)
     if slots:
         state = turn.get("state") or {}
         for lost in [*(["informs"] if turn.get("informs") else []), *(slot for slot in state if slot not in slots)]:
@@ -69,7 +73,7 @@ def _cell(value: Any) -> str:
 
 
 def _goal_cell(goal: Record, may_repeat: bool = False) -> str:
-    """A list in a state is written as JSON, which can be read without the ontology."""
+    """Unless a slot may repeat, a list is written as JSON, which can be read without the ontology."""
     pairs = [
         (slot, value)
         for slot, held in goal.items()

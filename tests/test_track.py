@@ -14,6 +14,7 @@ from conftest import cli, refusal, run, write_jsonl
 from modeling_sim.cli.demo import EXAMPLE
 from modeling_sim.cli.log_lines import LineTracker
 from modeling_sim.cli.track import show
+from modeling_sim.text import split_values
 from modeling_sim.tracking import Tracker
 from modeling_sim.training.corpus import load_corpus
 from modeling_sim.training.options import DataOptions
@@ -146,3 +147,12 @@ def test_conversations_are_told_apart_by_other_ids_too(tuned_checkpoint, field, 
     results = map(json.loads, capsys.readouterr().out.splitlines())
     assert [(r["id"], r["state"]) for r in results] == [(1, {"food": "thai"}), (2, {"price range": "cheap"})]
     assert "not a table" in refusal("track", tuned_checkpoint, stream.rename(tmp_path / "turns.csv"))
+
+
+def test_a_sheet_has_lists_in_the_same_form_as_other_goals(tmp_path):
+    logs, sheet = write_jsonl(tmp_path / "logs.jsonl", [{"user": "a cabin and breakfast"}]), tmp_path / "sheet.csv"
+    cli("track", "base", logs, "--ontology", EXAMPLE, "--csv", sheet)
+    [row] = csv.DictReader(sheet.read_text("utf-8-sig").splitlines())
+    assert sorted(row["state"].split("; ")) == ["extras=breakfast", "extras=cabin"]
+    [dialogue] = load_corpus(DataOptions(dataset=sheet, ontology=EXAMPLE)).split("train")
+    assert split_values(dialogue.turns[0].state["extras"]) == ["breakfast", "cabin"]

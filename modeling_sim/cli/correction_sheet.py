@@ -29,7 +29,7 @@ def write_sheet(tracked: Iterable[TrackedLine], ontology: Ontology, path: Path) 
         raise ValueError("the logs have no turn of a user's, so no sheet was written")
     records.sort(key=lambda record: min(turn["joint_confidence"] for turn in record["turns"]))
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_csv(records, path)
+    write_csv(records, path, short_lists=True)
     note(f"Wrote {len(records):,} dialogue(s) to {path}, the least sure first. Delete those that you do not check.")
 
 

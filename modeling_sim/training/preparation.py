@@ -123,7 +123,7 @@ def prepare(options: TrainingOptions) -> Setup:
     if not (recipe.keep_last and recipe.generated):  # with no epoch to choose, every dialogue is better trained on
         train, validation = _with_validation(train, validation, options.seed)
     if recipe.generated and len(all_turns(validation)) < _FEW_VALIDATION_TURNS:
-        note(f"Too few validation turns: adding {_GENERATED_VALIDATION} synthetic dialogues.")
+        note(f"With few or no real turns to validate on, adding {_GENERATED_VALIDATION} synthetic dialogues.")
         validation += generate_dialogues(ontology, _GENERATED_VALIDATION, "validation", phrases=phrases)
         synthetic = True
     if not validation:
