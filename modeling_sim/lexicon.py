@@ -14,6 +14,11 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(_lengths(vectors), 1e-6)
 
 
+def row_products(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`rows @ matrix`, a row at a time. One large product would wake BLAS's threads, which then spin on every core."""
+    return (rows[:, None] @ matrix)[:, 0]
+
+
 def _lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt((vectors * vectors).sum(-1, keepdims=True))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .lexicon import Lexicon, unit_rows
+from .lexicon import Lexicon, row_products, unit_rows
 from .ontology import Ontology
 from .slot import PARSED_TYPES, Slot
 from .text import name_as_words, plain_words
@@ -110,11 +110,11 @@ class Queries:
     def relate(self, words: list[str], directions: np.ndarray) -> np.ndarray:
         """[words, queries, RELATIONS], as far as a word alone tells. `directions` are their vectors, of unit length."""
         relations = np.zeros((len(directions), len(self), RELATIONS), np.float32)
-        nearest = np.maximum.reduceat(directions @ self._words, self._phrase_starts, 1)
+        nearest = np.maximum.reduceat(row_products(directions, self._words), self._phrase_starts, 1)
         name, description = nearest[:, : len(self)], nearest[:, len(self) :]
         either = np.maximum(name, description)
         relations[:, :, LIKE_NAME], relations[:, :, LIKE_DESCRIPTION] = name, description
-        relations[:, :, LIKE_VALUES] = directions @ self._values
+        relations[:, :, LIKE_VALUES] = row_products(directions, self._values)
         relations[:, :, LIKE_THIS_RATHER_THAN_OTHERS] = self._leads(either)
         for index, word in enumerate(words if self._shapes else ()):
             if rows := self._shapes.get(shape(word)):

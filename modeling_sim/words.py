@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .lexicon import CACHED_WORDS, Lexicon, unit_rows
+from .lexicon import CACHED_WORDS, Lexicon, row_products, unit_rows
 from .matching import NameIndex, Reading
 from .mentions import MAX_STANDING_VALUES, Candidate
 from .ontology import MAX_SLOTS, Ontology
@@ -113,7 +113,7 @@ class WordReader:
             flags[:, LIKE_OPEN_VALUE], flags[:, SHAPED_AS_OPEN_VALUE] = best[:, LIKE_VALUES], best[:, SHAPED_AS_EXAMPLE]
         flags[:, WANTS_COMMON_WORDS:] = self._wants
         inputs = np.concatenate([self._lexicon.full_length * directions, flags], 1, dtype=np.float32)
-        cosines = directions.astype(np.float32) @ self._compared_vectors.T
+        cosines = row_products(directions.astype(np.float32), self._compared_vectors.T)
         meanings = (directions * self._lexicon.weights(vectors)).astype(np.float32)
         alike: list[list[tuple[float, int]]] = [[] for _ in texts]
         for row, column in zip(*(cosines > _ALIKE_COSINE).nonzero(), strict=True):
