@@ -241,8 +241,9 @@ def _turns_of_messages(messages: Iterable[Any]) -> list[dict[str, Any]]:
 
 def _message_text(message: Mapping[str, Any]) -> str:
     content = message.get("content") or ""
-    parts = content if isinstance(content, list) else [content]
-    texts = [part.get("text") or "" if isinstance(part, Mapping) and part is not content else part for part in parts]
+    texts = [content]
+    if isinstance(content, list):
+        texts = [(part.get("text") or "") if isinstance(part, Mapping) else part for part in content]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError(f"a message's 'content' must be text, not {describe(content)}")
     return " ".join(texts)
@@ -251,8 +252,9 @@ def _message_text(message: Mapping[str, Any]) -> str:
 def _is_tool_result(message: Mapping[str, Any]) -> bool:
     """Anthropic's format gives a tool's result the user's role."""
     parts = message.get("content")
-    is_list = isinstance(parts, list) and bool(parts)
-    return is_list and all(isinstance(part, Mapping) and part.get("type") == "tool_result" for part in parts or ())
+    if not parts or not isinstance(parts, list):
+        return False
+    return all(isinstance(part, Mapping) and part.get("type") == "tool_result" for part in parts)
 
 
 def _read_act(record: Any) -> Act:
