@@ -10,6 +10,10 @@ CACHED_WORDS = 10_000
 _DEVIATION = 0.4  # of the numbers in a rare word's vector; a common word's is shorter
 
 
+def joined_floats(rows: Iterable[bytes]) -> np.ndarray:
+    return np.frombuffer(bytearray().join(rows), np.float32)
+
+
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(_lengths(vectors), 1e-6)
 
@@ -45,7 +49,7 @@ class Lexicon:
         return (self.table[rows].astype(np.float32).sum(0) / np.float32(len(rows) ** 0.5)).tobytes(), False
 
     def stack(self, vectors: Iterable[bytes]) -> np.ndarray:
-        return np.frombuffer(bytearray().join(vectors), np.float32).reshape(-1, self.size)
+        return joined_floats(vectors).reshape(-1, self.size)
 
     def weights(self, vectors: np.ndarray) -> np.ndarray:
         """[words, 1]: how much each word says, from 0 to 1."""

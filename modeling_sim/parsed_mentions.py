@@ -32,13 +32,15 @@ class ParsedMentions:
         """Each with its type. A user's number that a slot cannot hold is added to `misfits`."""
         for parsed in find_values(passage.text, self._rows, now or datetime.now(), places):
             start, end = passage.positions(parsed.start, parsed.end)
+            if start >= end:
+                continue
             value, rows = parsed.values[0], self._rows[parsed.type]
             fitting = [row for row in rows if self._slots[row].unlisted(value)]
             candidates = tuple(Candidate(row, label_key(value)) for row in fitting)
             mention = Mention(passage, start, end, PARSED, 1.0 if parsed.sure else _UNSURE, candidates, parsed.values)
-            if start < end and rows:
+            if rows:
                 yield parsed.type, mention
-            if start < end and passage.side == USER and parsed.sure:
+            if passage.side == USER and parsed.sure:
                 is_fraction = parsed.type == "number" and all("." in own for own in parsed.values)
                 addressed = rows + self._rows.get("integer", []) if is_fraction else rows
                 misfits += [Misfit(mention, row) for row in addressed if row not in fitting]

@@ -141,7 +141,7 @@ def _money_with_cents(phrase: Phrase) -> list[Reading]:
     return _means(phrase, phrase.whole("whole") + phrase.whole("cents") / 100)
 
 
-@QUANTITIES.rule("<whole: NUMBER> !',' <decimals: SMALL>")
+@QUANTITIES.rule("NUMBER !',' SMALL")
 def _decimal_comma(phrase: Phrase) -> list[Reading]:
     """As in "12,50" and "1.500,50", but not in a list such as "10,12,14"."""
     start, text = phrase.words.places[phrase.match.start()].start(), phrase.words.text
@@ -150,7 +150,7 @@ def _decimal_comma(phrase: Phrase) -> list[Reading]:
     return _means(phrase, float(written[0].replace(".", "").replace(",", ".")))
 
 
-@QUANTITIES.rule("<first: SMALL|DIGITS> <groups: !DIGITS DIGITS?>")
+@QUANTITIES.rule("(SMALL|DIGITS) !DIGITS DIGITS?")
 def _grouped_by_blanks(phrase: Phrase) -> list[Reading]:
     """A plain blank may part two numbers, as in "2 500 ml bottles", but not before a zero."""
     places = phrase.words.places

@@ -11,7 +11,7 @@ import numpy as np
 
 from .featurizer import Featurizer, TurnFeatures
 from .inputs import HEADS, PEAK_FEATURES, USER_HEADS, TurnArrays, TurnInputs
-from .lexicon import unit_rows
+from .lexicon import joined_floats, unit_rows
 from .mentions import NEAR, PARSED, SYSTEM, USER, WHOLE, Mention, Passage
 from .queries import IS_MISFIT, IS_NAME, IS_VALUE, RELATIONS
 from .slot import NUMERIC_TYPES
@@ -69,9 +69,9 @@ def _lay_out(turns: Sequence[TurnFeatures], length: int) -> TurnArrays:
     for turn in turns:
         padded += turn.words
         padded += turn.words[-1:] * (length - len(turn.words))  # a turn ends with a gap
-    words = _joined([word.inputs for word in padded]).reshape(count, length, -1)
-    relations = _joined([word.relations for word in padded]).reshape(count, length, -1, RELATIONS)
-    meanings = _joined([word.meaning for word in padded]).reshape(count, length, -1)
+    words = joined_floats([word.inputs for word in padded]).reshape(count, length, -1)
+    relations = joined_floats([word.relations for word in padded]).reshape(count, length, -1, RELATIONS)
+    meanings = joined_floats([word.meaning for word in padded]).reshape(count, length, -1)
     flags = words[:, :, -WORD_FLAGS:]
     for row, turn in enumerate(turns):
         _mark(turn, flags[row], relations[row])
@@ -89,10 +89,6 @@ def _lay_out(turns: Sequence[TurnFeatures], length: int) -> TurnArrays:
     said = scopes[:, _BEST_HYPOTHESIS, :end, None]
     paraphrases = featurizer.paraphrases.compare(meanings[:, :end], said, sentences[:, _BEST_HYPOTHESIS])
     return TurnArrays(TurnInputs(words, _visibility(turns, length), relations, peaks), paraphrases)
-
-
-def _joined(rows: list[bytes]) -> np.ndarray:
-    return np.frombuffer(bytearray().join(rows), np.float32)
 
 
 def _scopes(turns: Sequence[TurnFeatures], flags: np.ndarray) -> np.ndarray:

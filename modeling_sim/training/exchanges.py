@@ -213,10 +213,9 @@ class Exchanges(UserMoves):
         features |= {slot: value for slot, value in self.held[:3] if value != DONTCARE and self.chance(0.6)}
         name = self.babble(1, 2).title() or "This one"
         description = self.fill(system.DESCRIBE, name=name, wish=self.restate(list(features.items())))
-        details = [name for name in self.ontology.requestable if name not in self.ontology.slots]
 
         def offer_detail() -> str:
-            self.turn.system = self.fill(system.OFFER_DETAIL, detail := self.pick(details), by_user=False)
+            self.turn.system = self.fill(system.OFFER_DETAIL, detail := self.pick(self.details), by_user=False)
             self.turn.acts.append(Act("request", detail))
             if self.chance(0.3):
                 return self.one_of({lambda: self.fill(say.NO_THANKS): 1, self.correct: 1})
@@ -227,7 +226,7 @@ class Exchanges(UserMoves):
             self.turn.system = self.fill(system.OFFER_MORE)
             return self.fill(say.YES) + (f", {self.request()}" if self.chance(0.6) else "")
 
-        moves = {offer_detail: 4 * bool(details), offer_more: 3, self.ask: 2, self.correct: 1}
+        moves = {offer_detail: 4 * bool(self.details), offer_more: 3, self.ask: 2, self.correct: 1}
         said = self.one_of({**moves, lambda: self.fill(say.GOODBYE): 2})
         self.turn.system = f"{description} {self.turn.system}".strip()
         return said

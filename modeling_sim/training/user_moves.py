@@ -16,6 +16,11 @@ class UserMoves(Clauses):
         """In the task at hand."""
         return [(slot, value) for slot in self.slots for value in self.ledger.held.get(slot, ())]
 
+    @property
+    def details(self) -> list[str]:
+        """What can only be asked for, as an address can."""
+        return [name for name in self.ontology.requestable if name not in self.ontology.slots]
+
     def new_value(self, slot: str, *unlike: str) -> str:
         """Unlike what any slot holds or is being given, so that from and to differ."""
         if self.is_yes_or_no(slot):
@@ -226,10 +231,9 @@ class UserMoves(Clauses):
     def request_with_goal(self) -> str:
         """A question that takes a goal for granted, as "what is the address of a thai place?" does."""
         [slot] = self.free_slots(1)
-        details = [name for name in self.ontology.requestable if name not in self.ontology.slots]
-        if not details or self.kind(slot) != "listed" or self.needs_name(slot, value := self.new_value(slot)):
+        if not self.details or self.kind(slot) != "listed" or self.needs_name(slot, value := self.new_value(slot)):
             return self.inform([slot])
-        self.turn.requests.append(detail := self.pick(details))
+        self.turn.requests.append(detail := self.pick(self.details))
         return self.fill(say.REQUEST_WITH_GOAL, detail, wish=self.fill(say.GOAL, slot, self.want(slot, value)))
 
     def stall(self) -> str:
