@@ -1,6 +1,7 @@
 """The training loop, on Accelerate."""
 
 import copy
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -118,6 +119,8 @@ class Trainer:
         torch.manual_seed(hash((self.curriculum.seed, epoch, accelerator.process_index)))
         self._network.train()
         batches, total = self.curriculum.epoch(epoch), 0.0
+        gc.collect()
+        gc.freeze()  # or the collector walks the corpus and all these batches again and again
         hidden = None if accelerator.is_main_process else True
         for step, batch in enumerate(tqdm(batches, f"Epoch {epoch}/{self.epochs}", leave=False, disable=hidden)):
             progress = (epoch - 1 + (step + 0.5) / len(batches)) / self.epochs

@@ -68,7 +68,6 @@ def _train(
     processor = setup.model.processor
     rewordings = next((corpus.rewordings for corpus in setup.corpora if corpus.rewordings), ())
     curriculum = Curriculum(setup.train, processor, setup.recipe, options.seed, rewordings, setup.phrases)
-    gc.freeze()  # or the collector walks the whole corpus again and again
     trainer = Trainer(setup.model, curriculum, setup.validation, accelerator)
     if options.resume and (state := folder.load(fingerprint)):
         trainer.restore(state)
