@@ -50,7 +50,7 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def read_json(path: Path) -> Any:
-    return _parse(read_text(path), path)
+    return parse_file(read_text(path), path)
 
 
 def read_json_records(path: Path) -> Iterator[tuple[str, Any]]:
@@ -59,20 +59,21 @@ def read_json_records(path: Path) -> Iterator[tuple[str, Any]]:
     if text.lstrip().startswith("["):
         position, line = text.index("[") + 1, 1
         counted, decoder = 0, json.JSONDecoder()
-        for record in _parse(text, path):
+        for record in parse_file(text, path):
             position += len(_BETWEEN.match(text, position)[0])  # type: ignore[index]
             line += text.count("\n", counted, position)
             yield f"{path}:{line}", record
             counted, position = position, decoder.raw_decode(text, position)[1]
     elif re.match(r"\s*\{\s*\n", text):
-        yield f"{path}:1", _parse(text, path)
+        yield f"{path}:1", parse_file(text, path)
     else:
         for line, content in enumerate(text.split("\n"), 1):
             if content.strip():
-                yield f"{path}:{line}", _parse(content, path, line)
+                yield f"{path}:{line}", parse_file(content, path, line)
 
 
-def _parse(text: str, path: Path, first_line: int = 1) -> Any:
+def parse_file(text: str, path: Path, first_line: int = 1) -> Any:
+    """Errors name the line of the file, in which `text` starts at `first_line`."""
     try:
         return parse_json(text)
     except json.JSONDecodeError as error:

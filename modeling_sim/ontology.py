@@ -27,6 +27,8 @@ _KEYS = ("informable", "requestable", *_OPTIONAL_KEYS)
 _SLOT_KEYS = ("values", "type", "open", "description", "examples", "task", "multiple", "min", "max")
 _BOOLEAN_SPELLINGS = {"yes": "true", "no": "false"}
 
+ValueParaphrases = dict[str, dict[str, list[str]]]  # by slot and value
+
 
 class Pair(NamedTuple):
     """A goal (`value` None clears the slot), or a request for `slot`."""
@@ -66,6 +68,7 @@ class Ontology:
         self.informable = {name: slot.values for name, slot in self.slots.items()}
         self.requestable = list(self._requests.values())
         self.spoken_names: dict[str, str] = {}  # lets training read a slot's name in other words
+        self.paraphrases: ValueParaphrases | None = None  # lets training read with others than the checkpoint's
         with within("'aliases'"):
             self.aliases = self._read_aliases(content.get("aliases") or {})
         with within("'slot_aliases'"):

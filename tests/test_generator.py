@@ -11,13 +11,16 @@ from conftest import cli, refusal, run
 
 import modeling_sim
 from modeling_sim import Ontology
+from modeling_sim.dialogue import Turn
 from modeling_sim.text import label_key, split_values
+from modeling_sim.training.augmentation import trim_farewells
 from modeling_sim.training.generator import generate_dialogues
 from modeling_sim.training.labels import conform, single_goals
 from modeling_sim.training.ledger import Exchange, Ledger
-from modeling_sim.training.phrase_bank import HELD_OUT, bank_dialogues, held_out_dialogues, read_bank
-from modeling_sim.training.phrases import Phrases, read_phrases
+from modeling_sim.training.phrase_bank import HELD_OUT, bank_dialogues, everyday_words, held_out_dialogues, read_bank
+from modeling_sim.training.phrases import Phrases, paraphrases_in, read_phrases
 from modeling_sim.training.scripts import ScriptWriter
+from modeling_sim.training.withholding import withhold_paraphrases
 from modeling_sim.typed_values import find_values
 
 SHOP = {
@@ -133,6 +136,34 @@ def test_training_on_phrases_teaches_their_wording(base, tmp_path):
         assert modeling_sim.load(tmp_path, ontology)(turn)[0]["state"] == {"finish": "beta"}
 
 
+def test_generated_users_say_paraphrases_that_the_model_has_not_been_given():
+    texts = ["the glossy coat", "a lacquered look", "all shiny", "with a sheen", "like a mirror", "well polished"]
+    ontology = Ontology(SHOP)
+    phrases = read_phrases({"slots": {"finish": {"values": {"beta": texts}}}}, ontology)
+    ever_withheld, loosened = set(), set()
+    for seed in range(20):
+        spoken, read = withhold_paraphrases(
+            paraphrases_in(phrases, ontology), phrases, ontology, everyday_words(), random.Random(seed)
+        )
+        said, known = set(spoken.slots["finish"].values["beta"]), set(read.paraphrases["finish"]["beta"])
+        assert known < set(texts) and set(texts) - known <= said
+        ever_withheld |= set(texts) - known
+        loosened |= said - set(texts)
+    assert ever_withheld == set(texts)
+    telling = {"glossy", "coat", "lacquered", "shiny", "sheen", "mirror", "polished"}
+    assert loosened and all(telling.intersection(text.split()) for text in loosened)
+    assert ontology.paraphrases is None and phrases.slots["finish"].values["beta"] == texts
+
+
+def test_only_farewells_are_trimmed():
+    wish = {"finish": "beta"}
+    turns = [Turn("hi", state={}), Turn("beta", state=wish), Turn("ok", state=wish), Turn("bye", state=wish)]
+    asking, refusing = turns[2]._replace(requests=("price",)), turns[2]._replace(refused={"finish": "alpha"})
+    assert trim_farewells(turns) == turns[:2] and trim_farewells(turns[:1]) == turns[:1]
+    assert trim_farewells([*turns[:2], asking, turns[3]]) == [*turns[:2], asking]
+    assert trim_farewells([*turns[:2], refusing]) == [*turns[:2], refusing]
+
+
 def test_a_task_without_slots_and_an_exclusive_bound():
     amount = {"type": "object", "properties": {"amount": {"type": "number", "minimum": 0, "exclusiveMaximum": 1}}}
     tools = [{"name": "tip", "input_schema": amount}, {"name": "talk_to_human", "input_schema": {"type": "object"}}]
@@ -143,7 +174,7 @@ def test_a_task_without_slots_and_an_exclusive_bound():
 def test_a_seed_gives_the_same_dialogues_in_every_process():
     code = """import random
 from modeling_sim.training.phrase_bank import bank_dialogues
-print([bank_dialogues(2, random.Random(seed), ["pencil"])[1] for seed in range(150)])"""
+print([bank_dialogues(2, random.Random(seed), ["pencil"], seed % 3 == 0)[1] for seed in range(150)])"""
     first, second = (run(sys.executable, "-c", code, env={"PYTHONHASHSEED": seed}) for seed in "12")
     assert len(first) > 100_000 and hash(first) == hash(second)  # a diff of texts this long would take minutes
 
@@ -153,6 +184,7 @@ print([bank_dialogues(2, random.Random(seed), ["pencil"])[1] for seed in range(1
     [
         ('```JSON\n{"slots": {}, "slots": {}}\n```', "'slots' is repeated"),
         ("```json\n{}\n```\nor\n```json\n{}\n```", "2 code blocks"),
+        ('Here it is:\n\n```json\n{"slots": {},\n "requests" {}}\n```', ":5: not valid JSON"),
     ],
 )
 def test_an_ambiguous_chat_answer_is_refused(answer, message, tmp_path):

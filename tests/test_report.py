@@ -77,6 +77,16 @@ def test_misses_suggest_aliases_and_phrases():
     assert "extras parking, wifi parking 1" in text_of(page, "confusions")
 
 
+def test_an_everyday_word_is_suggested_only_with_its_clause():
+    page = report(
+        [{"user": "downtown", "state": {"area": "centre"}}],
+        [{"user": "Hello. Someone must be near us", "state": {"area": "centre"}}],
+        [{"user": "hello, a lift must be near us", "state": {}}],
+    )
+    assert suggested(page, "ontology") == {"aliases": {"area": {"centre": ["downtown"]}}}
+    assert suggested(page, "phrases") == {"slots": {"area": {"values": {"centre": ["someone must be near us"]}}}}
+
+
 def test_a_wrong_request_refusal_or_doubt_is_a_first_error():
     doubt = {"unclear": {"area": {"text": "west", "candidates": []}}, "refused": {"price": ["dear"]}}
     page = report(

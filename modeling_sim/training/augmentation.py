@@ -134,6 +134,16 @@ def drop_context(turns: list[Turn], rng: random.Random) -> list[Turn]:
     return [turn._replace(system="") if turn.system_acts else turn for turn in turns]
 
 
+def trim_farewells(turns: list[Turn]) -> list[Turn]:
+    """Without the last turns in which nothing happens. They take as long as any, and a few teach all that they can."""
+
+    def happens(before: Turn, turn: Turn) -> bool:
+        return bool(turn.requests or turn.unclear) or (turn.state, turn.refused) != (before.state, before.refused)
+
+    last = max((number for number, pair in enumerate(pairwise(turns), 1) if happens(*pair)), default=0)
+    return turns[: last + 1]
+
+
 def restate_goals(turns: list[Turn], words: list[str], rng: random.Random) -> list[Turn]:
     """Another dialogue manager may repeat what is known, under act names of its own, beside whatever else it says."""
     names, restated = ["inform", rng.choice(words), rng.choice(words)], turns[:1]

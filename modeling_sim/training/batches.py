@@ -1,7 +1,7 @@
 """What an epoch trains on. It depends on the seed and the epoch's number alone, so a run can resume exactly."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,14 +13,16 @@ from .generator import generate_dialogues
 from .invented_ontology import invent_ontology
 from .labels import all_turns, has_asr, hear, with_tasks
 from .objective import Example, paper_example
-from .phrase_bank import bank_dialogues
+from .phrase_bank import bank_dialogues, everyday_words
 from .phrases import Phrases
 from .recipes import Recipe
 from .schema_variation import SchemaVariation
+from .withholding import withhold_paraphrases
 
 _MAX_REPEATS = 6
 _TRANSCRIPT_SHARE = 0.1
 _DIALOGUES_PER_ONTOLOGY = 4  # of the bank's and the invented ones, since each takes time to index
+_DIALOGUES_PER_WITHHOLDING = 75
 # Generated dialogues stand in for what an application may pass and a corpus may lack: no acts, or N-best lists.
 _GENERATED_CONTEXT_DROPOUT = 0.8
 _GENERATED_ASR = 0.15
@@ -65,7 +67,7 @@ class Curriculum:
         phrases: Phrases | None = None,
     ) -> None:
         self.processor, self.recipe, self.seed = processor, recipe, seed
-        self._phrases = phrases
+        self._phrases, self._paraphrases = phrases, processor.config.paraphrases
         self.turns = len(all_turns(dialogues))
         self.processor_for = lru_cache(_KEPT_PROCESSORS)(self._processor_for)
         self._function_words, self._words = augmentation.common_words(processor.lexicon)
@@ -105,7 +107,7 @@ class Curriculum:
         lessons = [self._vary(index, rng) for index in self._share_of_corpus(number) for _ in range(repeats)]
         if recipe.generated and own is not None:
             count = max(round(recipe.generated * min(own, wanted)), wanted - len(lessons))
-            lessons += self._generated(self.processor.ontology, self._phrases, count, rng)
+            lessons += self._own_generated(count, rng)
         if self._splicer and own:
             spliced = filter(None, (self._splicer.splice(rng) for _ in range(round(recipe.spliced * min(own, wanted)))))
             lessons += [self._augment(Lesson(turns, self.processor.ontology), rng) for turns in spliced]
@@ -114,7 +116,7 @@ class Curriculum:
             ontology, phrases = invent_ontology(self._function_words, self._words, rng)
             groups.append(self._generated(ontology, phrases, _DIALOGUES_PER_ONTOLOGY, rng))
         for _ in range(round(recipe.bank * wanted / _DIALOGUES_PER_ONTOLOGY)):
-            ontology, dialogues = bank_dialogues(_DIALOGUES_PER_ONTOLOGY, rng, self._words)
+            ontology, dialogues = bank_dialogues(_DIALOGUES_PER_ONTOLOGY, rng, self._words, bool(self._paraphrases))
             groups.append([self._roughen(Lesson(turns, ontology), rng) for turns in dialogues])
         rng.shuffle(groups)
         lessons = [lesson for group in groups for lesson in group]
@@ -136,6 +138,8 @@ class Curriculum:
 
     def _vary(self, index: int, rng: random.Random) -> Lesson:
         lesson = self._lessons["nbest" if self._spoken and rng.random() > _TRANSCRIPT_SHARE else "transcript"][index]
+        if self.recipe.trimmed and rng.random() < self.recipe.trimmed:
+            lesson = lesson._replace(turns=augmentation.trim_farewells(lesson.turns))
         if lesson.ontology is not self.processor.ontology:
             lesson = Lesson(*self._variation.vary(lesson.turns, lesson.ontology, rng, self.recipe.reworded))
         return self._augment(lesson, rng)
@@ -150,8 +154,23 @@ class Curriculum:
         asr = self.recipe.simulated_asr if is_own else 0
         return self._degrade(lesson._replace(turns=turns), rng, self.recipe.context_dropout, asr)
 
-    def _generated(self, ontology: Ontology, phrases: Phrases | None, count: int, rng: random.Random) -> list[Lesson]:
-        labels = self._labels if ontology is self.processor.ontology else None
+    def _own_generated(self, count: int, rng: random.Random) -> list[Lesson]:
+        ontology, phrases, lessons = self.processor.ontology, self._phrases, []
+        if not (self._paraphrases and phrases):
+            return self._generated(ontology, phrases, count, rng, self._labels)
+        for start in range(0, count, _DIALOGUES_PER_WITHHOLDING):
+            spoken, known = withhold_paraphrases(self._paraphrases, phrases, ontology, everyday_words(), rng)
+            lessons += self._generated(known, spoken, min(_DIALOGUES_PER_WITHHOLDING, count - start), rng, self._labels)
+        return lessons
+
+    def _generated(
+        self,
+        ontology: Ontology,
+        phrases: Phrases | None,
+        count: int,
+        rng: random.Random,
+        labels: Mapping[str, list[str]] | None = None,
+    ) -> list[Lesson]:
         dialogues = generate_dialogues(ontology, count, str(rng.random()), self._words, labels, phrases)
         asr = _GENERATED_ASR if self.recipe.simulated_asr else 0
         return [self._roughen(Lesson(dialogue.turns, ontology), rng, asr) for dialogue in dialogues]

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -12,15 +13,17 @@ from typing import Any, NamedTuple
 from ..dialogue import Dialogue, Turn
 from ..ontology import Ontology, within
 from ..slot import Slot
-from ..text import DONTCARE, name_as_words
+from ..text import DONTCARE, matching_words, name_as_words
 from .generator import ID_PREFIX, Writer
-from .phrases import Phrases, SlotPhrases, read_phrases
+from .phrases import Phrases, SlotPhrases, paraphrases_in, read_phrases
 from .scripts import Script, ScriptWriter, read_labels
+from .withholding import withhold_paraphrases
 
 BANK = Path(__file__).parent / "bank"
 HELD_OUT = BANK / "held_out"  # domains that no training sees, for choosing and calibrating
 
 _SCRIPTED = 0.75  # of the dialogues in a domain that has conversations
+_EVERYDAY = 0.15  # of the domains
 _SHORT_RANGE = 12
 _TO_LIST, _LIST_TO_TEXT, _SHORTENED = 0.12, 0.15, 0.25  # for each slot
 _LONG_ENOUGH = 6  # values, to lose two
@@ -45,6 +48,15 @@ def read_bank(folder: Path = BANK) -> list[Domain]:
     return domains
 
 
+@cache
+def everyday_words() -> frozenset[str]:
+    """Those that users say in many domains, in matching form."""
+    domains = read_bank()
+    said = (" ".join(user for script in domain.conversations for _, user, _ in script) for domain in domains)
+    counts = Counter(word for text in said for word in set(matching_words(text)))
+    return frozenset(word for word, count in counts.items() if count > _EVERYDAY * len(domains))
+
+
 def held_out_dialogues(renderings: int = 1) -> list[Dialogue]:
     """Every conversation of the held-out domains, under its ontology as written."""
     dialogues = []
@@ -55,12 +67,18 @@ def held_out_dialogues(renderings: int = 1) -> list[Dialogue]:
     return dialogues
 
 
-def bank_dialogues(count: int, rng: random.Random, stray_words: Sequence[str]) -> tuple[Ontology, list[list[Turn]]]:
-    """Some dialogues in one domain, and their ontology."""
+def bank_dialogues(
+    count: int, rng: random.Random, stray_words: Sequence[str], with_paraphrases: bool = False
+) -> tuple[Ontology, list[list[Turn]]]:
+    """Some dialogues in one domain, and their ontology, which may be given some of the domain's paraphrases."""
     domains = read_bank()
     [domain] = rng.choices(domains, [4 + len(domain.conversations) for domain in domains])
     content, phrases = _retyped(domain, rng)
     spoken, tracked = Ontology(content), _redescribed(content, rng)
+    if with_paraphrases:
+        phrases, tracked = withhold_paraphrases(
+            paraphrases_in(phrases, tracked), phrases, tracked, everyday_words(), rng
+        )
     scripts = ScriptWriter(spoken, phrases, rng, stray_words)
     writer = Writer(spoken, phrases if rng.random() < 0.85 else _values_only(phrases), rng, stray_words)
     dialogues = []

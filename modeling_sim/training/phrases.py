@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from convert.json_files import parse_json, read_json, read_text
+from convert.json_files import parse_file, read_text
 
 from ..dialogue import describe, read_label, read_list
-from ..ontology import Ontology, refuse_unknown_keys, within
+from ..ontology import Ontology, ValueParaphrases, refuse_unknown_keys, within
 from ..slot import MAX_NAME_CHARACTERS, Slot
 from ..text import label_key
 
@@ -43,16 +43,18 @@ class Phrases:
 def read_phrases(source: Any, ontology: Ontology) -> Phrases:
     """From a dictionary or a file, which may be a chat model's whole answer, with the JSON in a code block."""
     if isinstance(source, str | os.PathLike):
-        blocks = _FENCED.findall(read_text(Path(source)))
-        content = None if blocks else read_json(Path(source))
+        text = read_text(Path(source))
+        blocks = [block.span(1) for block in _FENCED.finditer(text)] or [(0, len(text))]
+        if len(blocks) > 1:
+            raise ValueError(f"{source}: it has {len(blocks)} code blocks of JSON; keep only the one with the phrases")
+        [(start, end)] = blocks
+        content = parse_file(text[start:end], Path(source), first_line=1 + text.count("\n", 0, start))
         with within(str(source)):
-            if len(blocks) > 1:
-                raise ValueError(f"it has {len(blocks)} code blocks of JSON; keep only the one with the phrases")
-            return _read(parse_json(blocks[0]) if blocks else content, ontology)
+            return _read(content, ontology)
     return Phrases() if source is None else _read(source, ontology)
 
 
-def paraphrases_in(phrases: Phrases, ontology: Ontology) -> dict[str, dict[str, list[str]]]:
+def paraphrases_in(phrases: Phrases, ontology: Ontology) -> ValueParaphrases:
     """A checkpoint keeps these as aliases, since a short run learns few of them by heart."""
     return {
         slot: {
@@ -60,7 +62,7 @@ def paraphrases_in(phrases: Phrases, ontology: Ontology) -> dict[str, dict[str, 
             for value, others in own.values.items()
         }
         for slot, own in phrases.slots.items()
-        if own.values
+        if own.values and slot in ontology.slots
     }
 
 

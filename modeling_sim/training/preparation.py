@@ -1,7 +1,7 @@
 """From the options of a training run to a recipe, checked data and an untrained model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -52,7 +52,6 @@ class Setup:
     fine_tuned: bool
     base_model: str | None  # the Hub repository that it builds on
     phrases: Phrases | None = None
-    paraphrases: dict[str, Any] = field(default_factory=dict)  # for the checkpoint; training goes without them
     calibrates: bool = True
     from_ready_model: bool = False
     is_ready_model: bool = False
@@ -142,6 +141,7 @@ def prepare(options: TrainingOptions) -> Setup:
         phrases = with_borrowed(phrases, ontology, model.processor.lexicon)
     seen = [*(model.config.trained_on or ()), *(corpus.name for corpus in corpora)]
     model.config.trained_on = [name for name in dict.fromkeys(seen) if name not in ("custom", "generated")]
+    model.config.paraphrases = (model.config.paraphrases or {}) | paraphrases or None
     note(f"Vectors: {model.config.vectors_name}.")
     labelled.update(model.processor.labelled_slots)
     model.processor.labelled_slots = [slot for slot in ontology.slots if slot in labelled and ontology.informable[slot]]
@@ -151,7 +151,6 @@ def prepare(options: TrainingOptions) -> Setup:
     base_model = source.partition("@")[0] if "/" in source else None
     return Setup(
         *(recipe, corpora, model, train, validation, synthetic, heard, language, base is not None, base_model, phrases),
-        paraphrases=paraphrases,
         # Generated dialogues are easier than real ones, and would make a model surer than it has reason to be.
         calibrates=not (base and synthetic and recipe.name == "tuned"),
         from_ready_model=origin == READY_MODEL,

@@ -47,16 +47,17 @@ class Recipe:
     restating: float = 0.0
     reworded: float = 0.0
     lower_case: float = 0.0
+    trimmed: float = 0.0
 
     def for_large_corpus(self, many_ontologies: bool) -> "Recipe":
-        """Much data feeds a wider encoder, and needs less dropout."""
+        """Much data feeds a wider model in larger batches, and needs less dropout."""
         if self.name == "paper":
             return self
-        model = {**self.model, "hidden_size": 128, "input_size": 128, "dropout": 0.1}
+        model = {**self.model, "hidden_size": 128, "input_size": 128, "candidate_size": 64, "dropout": 0.05}
         if many_ontologies:  # then it is for unseen slots, which only the likeness of words can tell apart
             model["query_dropout"] = 0.2
-        shorter = replace(self, epochs=3, turn_budget=330_000, bank=0.0, invented=0.0)
-        return replace(shorter, model=model, learning_rate=5e-3, orthogonal_steps=True)
+        shorter = replace(self, epochs=3, turn_budget=500_000, bank=0.0, invented=0.0, trimmed=0.8, reworded=0.45)
+        return replace(shorter, model=model, batch_turns=96, learning_rate=6e-3, orthogonal_steps=True, averaging=0.98)
 
     def for_fine_tuning(self, dialogues: int) -> "Recipe":
         """A model that already reads dialogues needs fewer and smaller steps, and the bank keeps it from forgetting."""
@@ -109,7 +110,7 @@ _PAPER_ONLY = (
 )
 _TUNED_ONLY = (
     *("input_size", "head_size", "candidate_size", "topic_size", "query_dropout", "system_text"),
-    *("near_matches", "value_swap", "spliced", "simulated_asr", "restating", "reworded", "lower_case"),
+    *("near_matches", "value_swap", "spliced", "simulated_asr", "restating", "reworded", "lower_case", "trimmed"),
     *("bank", "borrowed_phrases", "epoch_dialogues", "generated", "invented", "context_dropout"),
 )
 

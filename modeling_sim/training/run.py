@@ -94,7 +94,6 @@ def _train(
     }
     trainer.kept.card = write_card(summary)
     record = {"training.json": json.dumps(summary, indent=1).encode(), "curves.png": plot_curves(summary)}
-    trainer.kept.config.paraphrases = (trainer.kept.config.paraphrases or {}) | setup.paraphrases or None
     write_folder(checkpoint_files(trainer.kept, processor) | record, folder.path)
     folder.finish()
     scores = summary["validation"]

@@ -12,6 +12,7 @@ from ..text import DONTCARE, WORD, label_key, matching_form, matching_words, nam
 from .labels import all_turns, single_goals
 from .metrics import Outcomes
 from .mistakes import Mistake
+from .phrase_bank import everyday_words
 
 _TELLING_SHARE = 0.8  # of the turns that have a word must have the label too, if the word is to stand for it
 _ALIAS_WORDS = 3  # more are a phrase
@@ -93,6 +94,9 @@ def _suggestion(label: Label, turn: Turn, ontology: Ontology, wording: _Wording)
     words = wording.telling_words(text, label, set(matching_words(" ".join([slot, *others]))))
     if not words or len(words.split()) > _PHRASE_WORDS:
         return None
+    # A few turns cannot show that a word such as "someone" is also said when the value is not meant.
+    if everyday_words().issuperset(matching_words(words)):
+        return _phrase(("slots", slot, "values", value), text, _whole_words(words))
     if len(words.split()) <= _ALIAS_WORDS:
         return Suggestion("ontology", ("aliases", slot, value), words.lower())
     return Suggestion("phrases", ("slots", slot, "values", value), words.lower())
