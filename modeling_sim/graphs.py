@@ -1,6 +1,8 @@
 """Traces the network as three ONNX graphs. Weights and the ontology are no part of them, so new ones need no trace."""
 
 import io
+import threading
+import warnings
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
@@ -8,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from .backends import NetworkMethod, tracing
 from .candidate_stepper import CandidateStepper
 from .candidates import Candidates
 from .checkpoint_reading import GRAPH_FILES
@@ -17,6 +18,7 @@ from .inputs import STEP_INPUTS, StepOutputs, ontology_arrays
 from .onnx_backend import ENCODER_INPUTS
 
 _OPSET = 20
+_TRACING = threading.Lock()  # the tracer has global state
 _ONTOLOGY, _ENCODER, _STEP = GRAPH_FILES
 
 # Two ontologies, each with a batch of turns, that differ in every count. That shows which axes vary.
@@ -46,17 +48,30 @@ Inputs = dict[str, np.ndarray]
 
 def trace_graphs(network: Any, processor: Any) -> dict[str, bytes]:
     """Each of GRAPH_FILES. The processor lends only its word vectors."""
-    with tracing():
+    with _TRACING, warnings.catch_warnings(), torch.inference_mode(False), torch.no_grad():
+        warnings.simplefilter("ignore")  # that the tracer is deprecated; pyproject.toml says why it is still used
         network = deepcopy(network).to("cpu", torch.float32).eval()
         small, large = (_Recorder(network).play(processor.with_ontology(own), turns) for own, turns in _SAMPLES)
         return {
-            name: _export(NetworkMethod(network, method), large[name], small[name])
+            name: _export(_NetworkMethod(network, method), large[name], small[name])
             for name, method in _methods(network).items()
         }
 
 
 def _methods(network: Any) -> dict[str, Callable[..., Any]]:
     return {_ONTOLOGY: network.scorer.encode_ontology, _ENCODER: network.encode, _STEP: network.step_flat}
+
+
+class _NetworkMethod(torch.nn.Module):
+    """One of the network's methods as a module, whose weights have the names that they have in a checkpoint."""
+
+    def __init__(self, network: torch.nn.Module, method: Callable[..., Any]) -> None:
+        super().__init__()
+        self.scorer, self._method = network, method
+        self.eval()
+
+    def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return tuple(self._method(*inputs))
 
 
 class _Recorder:
@@ -85,7 +100,7 @@ class _Recorder:
         return [output.numpy() for output in self._methods[graph](*map(torch.tensor, inputs.values()))]
 
 
-def _export(module: NetworkMethod, sample: Inputs, other: Inputs) -> bytes:
+def _export(module: _NetworkMethod, sample: Inputs, other: Inputs) -> bytes:
     try:  # hidden from transformers' import check: a checkpoint's own code can run on torch alone
         import onnx
     except ImportError:

@@ -19,6 +19,7 @@ class StandInHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.refuse_commits = {}, {}, False
         self.env = {"HF_ENDPOINT": self.url, "HF_HOME": str(home), "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": TOKEN}
+        self.env["HF_HUB_ETAG_TIMEOUT"] = "10"  # the default; a host's own may be more than a socket can wait
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, daemon=True).start()

@@ -15,7 +15,7 @@ from ..training.checkpoints import open_reader
 from ..training.corpus import read_ontology
 from ..training.notes import note
 
-_DEPENDENCIES = ("numpy>=1.26", "onnxruntime>=1.23", "safetensors", "tokenizers>=0.20,<1")
+_DEPENDENCIES = ("numpy>=2.6", "onnxruntime>=1.32", "safetensors", "tokenizers>=0.23,<1")
 _CODE_FOLDER = Path(__file__).parent.parent
 _FIRST_LINE = "# Written by `sim-dst export`, for the package {name}.\n"  # tells an earlier export from a user's files
 
@@ -28,7 +28,7 @@ build-backend = "setuptools.build_meta"
 name = "{name}"
 version = "1.0.0"
 description = "A dialogue state tracker, exported by sim-dst"
-requires-python = ">=3.11"
+requires-python = ">=3.14"
 dependencies = {dependencies}
 
 [tool.setuptools]
