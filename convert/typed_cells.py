@@ -38,7 +38,7 @@ def read_moment(cell: str) -> datetime:
             {parser.parse(cell, default=default, ignoretz=True, dayfirst=day_first) for default in _DEFAULT_DATES}
             for day_first in orders
         ]
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise ValueError(f"{cell!r:.60} is not a date; {advice}") from None
     if len(readings[0]) > 1:
         raise ValueError(f"{cell!r:.60} lacks its day, month or year; {advice}")

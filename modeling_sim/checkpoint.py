@@ -96,7 +96,7 @@ def refuse_to_replace_others(folder: Path, names: Iterable[str]) -> None:
     """A checkpoint may replace a checkpoint, but no file of the user's that happens to have the same name."""
     try:
         holds_checkpoint = json.loads((folder / _MARK).read_bytes())["processor_class"] == "SimProcessor"
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         holds_checkpoint = False
     if not holds_checkpoint and (taken := sorted(name for name in names if (folder / name).exists())):
         raise ValueError(

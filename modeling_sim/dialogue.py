@@ -107,7 +107,7 @@ def read_now(now: Any) -> datetime | None:
         return now
     try:
         return datetime.fromisoformat(now.isoformat() if isinstance(now, date) else now.strip()).replace(tzinfo=None)
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         raise ValueError(f"'now' must be an ISO date and time, such as 2027-01-02T10:00, not {describe(now)}") from None
 
 

@@ -38,7 +38,7 @@ Naming = tuple[int, int, int, float]  # start, end, the query that is named ther
 class TurnFeatures(NamedTuple):
     """The passages lie end to end with gaps around them: the user's hypotheses, best first, then the rest."""
 
-    featurizer: "Featurizer"
+    featurizer: Featurizer
     passages: list[Passage]
     words: list[Word]
     namings: list[Naming]

@@ -82,7 +82,7 @@ class SimModel(PreTrainedModel):
         logits = F.pad(outputs.odds[:, 0].clamp(min=torch.finfo().tiny).log(), (0, 1), value=MASKED)
         return torch.cat([logits[inputs["pair_candidates"]], outputs.requests[:, inputs["request_rows"]]], 1)
 
-    def _in_full_precision(self) -> "SimModel":
+    def _in_full_precision(self) -> SimModel:
         """Odds overflow half precision, and beliefs are products of small numbers, which it loses."""
         return self if self.dtype == torch.float32 else deepcopy(self, {id(self.processor): self.processor}).float()
 

@@ -33,7 +33,7 @@ class OnnxProcessor:
     lexicon: Lexicon
     ontology: Ontology
 
-    def with_ontology(self, ontology: Any) -> "OnnxProcessor":
+    def with_ontology(self, ontology: Any) -> OnnxProcessor:
         return replace(self, ontology=Ontology.load(ontology))
 
     @property

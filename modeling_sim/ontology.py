@@ -27,7 +27,7 @@ _KEYS = ("informable", "requestable", *_OPTIONAL_KEYS)
 _SLOT_KEYS = ("values", "type", "open", "description", "examples", "task", "multiple", "min", "max")
 _BOOLEAN_SPELLINGS = {"yes": "true", "no": "false"}
 
-ValueParaphrases = dict[str, dict[str, list[str]]]  # by slot and value
+type ValueParaphrases = dict[str, dict[str, list[str]]]  # by slot and value
 
 
 class Pair(NamedTuple):
@@ -76,7 +76,7 @@ class Ontology:
         self.tools = check_tools(content.get("tools") or {}, self.tasks, self.slots)
 
     @classmethod
-    def load(cls, source: Any) -> "Ontology":
+    def load(cls, source: Any) -> Ontology:
         """From a dictionary, a schema or tools, the path of a JSON file that holds one, or another ontology."""
         if type(source) is cls:
             return source

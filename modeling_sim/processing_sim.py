@@ -62,7 +62,7 @@ class SimProcessor(ProcessorMixin):
     def __repr__(self) -> str:
         return f"SimProcessor({len(self.ontology.informable)} slots, {len(self.ontology.requestable)} requestable)"
 
-    def with_ontology(self, ontology: Any) -> "SimProcessor":
+    def with_ontology(self, ontology: Any) -> SimProcessor:
         other = Ontology.load(ontology)
         # A list that was only trimmed or renamed still came from the labels.
         earlier = [set(self.ontology.informable[slot]) for slot in self.labelled_slots]
@@ -141,7 +141,7 @@ class SimProcessor(ProcessorMixin):
         }
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "SimProcessor":
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> SimProcessor:
         source = resolve_base(pretrained_model_name_or_path)
         find_file(source, "config.json", kwargs)  # written last: without it the folder is no checkpoint
         config = kwargs.get("config") or SimConfig.from_pretrained(source, **hub_options(kwargs))

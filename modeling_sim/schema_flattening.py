@@ -59,7 +59,7 @@ class Flattener:
         try:
             for step in unquote(reference).split("/")[1:]:
                 target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise ValueError(f"the $ref {reference!r:.80} leads nowhere") from None
         return target
 

@@ -100,7 +100,7 @@ class Session:
             self._remember(self._tracker.stepper.restore(content, belief))
         except ValueError as error:
             raise ValueError(f"cannot resume the saved session: {error}") from None
-        except (KeyError, TypeError, AttributeError, IndexError):
+        except KeyError, TypeError, AttributeError, IndexError:
             raise ValueError("cannot resume the saved session: it is not the text that Session.save() gave") from None
 
     def _still_possible(self, name: str, entries: list[tuple[str | None, float]]) -> Belief:

@@ -35,7 +35,7 @@ class Tagger:
         return type(self), (self.files,)
 
     @classmethod
-    def from_spacy(cls, nlp: Any) -> "Tagger":
+    def from_spacy(cls, nlp: Any) -> Tagger:
         finders = [name for name in nlp.pipe_names if "doc.ents" in nlp.get_pipe_meta(name).assigns]
         entities = sorted({label for name in finders for label in nlp.get_pipe(name).labels})
         config = nlp.config.interpolate()

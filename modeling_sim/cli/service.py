@@ -83,7 +83,7 @@ def _answer(tracker: Any, signer: SessionSigner, asked: TrackRequest, known: set
     clock = {"now": turn.pop("now")} if "now" in turn else {}
     try:
         session = tracker.session(saved=saved, **clock)
-    except (RecursionError, OverflowError):
+    except RecursionError, OverflowError:
         raise ValueError("cannot resume the saved session: it is nested too deeply, or has a huge number") from None
     dropped = getattr(session, "dropped", None)
     # Only a signature shows that it was the ontology that changed, and not the session.

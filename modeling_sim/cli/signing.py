@@ -19,7 +19,7 @@ class SessionSigner:
         self._key = os.fsencode(key)
 
     @classmethod
-    def from_environment(cls) -> "SessionSigner":
+    def from_environment(cls) -> SessionSigner:
         key = os.environ.get(KEY_VARIABLE)
         if key is not None and len(key) < MIN_KEY_CHARACTERS:
             raise ValueError(f"{KEY_VARIABLE} has {len(key)} characters; a key needs at least {MIN_KEY_CHARACTERS}")

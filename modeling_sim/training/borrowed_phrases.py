@@ -1,7 +1,6 @@
 """Wording for an ontology that comes without any, borrowed from whatever in the phrase bank is most like it."""
 
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from ..text import name_as_words, plain_words
 from .invented_values import are_things, slot_kind
 from .phrase_bank import read_bank
 from .phrases import Phrases, SlotPhrases
-
-Lent = TypeVar("Lent")
 
 _SAME_VALUE, _SAME_REQUEST, _SAME_SLOT = 0.85, 0.7, 0.6  # least cosines
 _SAME_NAME = 0.999
@@ -72,7 +69,7 @@ def _about(slot: Slot) -> str:
     return f"{name_as_words(slot.name)} {slot.description}"
 
 
-class _Shelf(Generic[Lent]):
+class _Shelf[Lent]:
     def __init__(self, entries: Sequence[tuple[str, Lent]], lexicon: Lexicon) -> None:
         self._lent, self._lexicon = [lent for _, lent in entries], lexicon
         self._vectors = lexicon.phrase_vectors([plain_words(text) for text, _ in entries])

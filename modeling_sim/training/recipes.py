@@ -49,7 +49,7 @@ class Recipe:
     lower_case: float = 0.0
     trimmed: float = 0.0
 
-    def for_large_corpus(self, many_ontologies: bool) -> "Recipe":
+    def for_large_corpus(self, many_ontologies: bool) -> Recipe:
         """Much data feeds a wider model in larger batches, and needs less dropout."""
         if self.name == "paper":
             return self
@@ -59,7 +59,7 @@ class Recipe:
         shorter = replace(self, epochs=3, turn_budget=500_000, bank=0.0, invented=0.0, trimmed=0.8, reworded=0.45)
         return replace(shorter, model=model, batch_turns=96, learning_rate=6e-3, orthogonal_steps=True, averaging=0.98)
 
-    def for_fine_tuning(self, dialogues: int) -> "Recipe":
+    def for_fine_tuning(self, dialogues: int) -> Recipe:
         """A model that already reads dialogues needs fewer and smaller steps, and the bank keeps it from forgetting."""
         if self.name == "paper":
             return self
@@ -72,7 +72,7 @@ class Recipe:
         # Validation is then mostly generated, and cannot tell which epoch is best on real dialogues.
         return replace(tuning, epochs=3, learning_rate=2e-3, keep_last=True, bank=0.5, borrowed_phrases=True)
 
-    def with_settings(self, settings: list[str]) -> "Recipe":
+    def with_settings(self, settings: list[str]) -> Recipe:
         """Applies `name=value` settings, to the recipe or to its model."""
         own = {f.name: f.default for f in fields(self) if isinstance(f.default, int | float)}
         unread = _TUNED_ONLY if self.name == "paper" else _PAPER_ONLY

@@ -63,7 +63,7 @@ def _by_turn(outcomes: Outcomes) -> list[tuple[str, int, float]]:
     numbers, rows = outcomes.turn_numbers.clip(max=_LAST_TURN_NUMBER), []
     for number in np.unique(numbers):
         right = outcomes.right["joint_goal"][numbers == number]
-        rows.append((f"{number}+" if number == _LAST_TURN_NUMBER else str(number), len(right), right.mean()))
+        rows.append((f"{number}+" if number == _LAST_TURN_NUMBER else str(number), len(right), float(right.mean())))
     return rows
 
 
