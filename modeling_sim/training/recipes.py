@@ -54,10 +54,12 @@ class Recipe:
         if self.name == "paper":
             return self
         model = {**self.model, "hidden_size": 128, "input_size": 128, "candidate_size": 64, "dropout": 0.05}
+        batch_turns = 64
         if many_ontologies:  # then it is for unseen slots, which only the likeness of words can tell apart
-            model["query_dropout"] = 0.2
+            model["query_dropout"], batch_turns = 0.2, 96
         shorter = replace(self, epochs=3, turn_budget=500_000, bank=0.0, invented=0.0, trimmed=0.8, reworded=0.45)
-        return replace(shorter, model=model, batch_turns=96, learning_rate=6e-3, orthogonal_steps=True, averaging=0.98)
+        steps = replace(shorter, batch_turns=batch_turns, learning_rate=6e-3, orthogonal_steps=True, averaging=0.98)
+        return replace(steps, model=model)
 
     def for_fine_tuning(self, dialogues: int) -> Recipe:
         """A model that already reads dialogues needs fewer and smaller steps, and the bank keeps it from forgetting."""
