@@ -14,6 +14,7 @@ ONTOLOGY = {
         "area": ["north", "centre"],
         "price": ["cheap", "dear"],
         "extras": {"values": ["wifi", "parking"], "multiple": True},
+        "paint": ["black gloss", "gold leaf"],
         "pet": {"type": "boolean"},
         "name": {"type": "text"},
     },
@@ -85,6 +86,12 @@ def test_an_everyday_word_is_suggested_only_with_its_clause():
     )
     assert suggested(page, "ontology") == {"aliases": {"area": {"centre": ["downtown"]}}}
     assert suggested(page, "phrases") == {"slots": {"area": {"values": {"centre": ["someone must be near us"]}}}}
+
+
+def test_a_part_of_the_name_is_suggested_before_other_words():
+    page = report([{"user": "Unquestionably too flashy. Plain black.", "state": {"paint": "black gloss"}}])
+    assert suggested(page, "phrases") == {"slots": {"paint": {"values": {"black gloss": ["plain black"]}}}}
+    assert 'id="ontology"' not in page
 
 
 def test_a_wrong_request_refusal_or_doubt_is_a_first_error():

@@ -125,8 +125,9 @@ varied, often short and in lower case, and often without the slot's name.
 - requests: 8 ways to ask for that piece of information.
 - ask: 6 questions with which the assistant asks for the slot. For a yes-or-no slot, "yes" must mean true.
 - say: 10 fragments in which a customer gives the value, written as {{v}}, with its role clear: "leaving from {{v}}".
-- values: for each listed value, up to 6 other ways to say or imply it. Each of their words will count as a hint of
-  the value, so avoid words that also come up when it is not meant. Leave the list empty if there are none.
+  Dates, times and numbers are filled in for you, in many forms, such as "tomorrow", "3 May" and "two".
+- values: for each listed value, up to 6 other ways to say or imply it. Their words count as hints of the
+  value, so prefer those that seldom come up when it is not meant. Leave the list empty if there are none.
 - outside: 5 likely answers that are not in the list.
 - yes, no: 8 statements each that make the slot true, and false.
 - pool: 30 varied values, without an article before them. For people's names or street addresses, write instead

@@ -121,8 +121,10 @@ def prepare(options: TrainingOptions) -> Setup:
         recipe = replace(recipe, spliced=0.0)  # generated turns already come in every order
     if not (recipe.keep_last and recipe.generated):  # with no epoch to choose, every dialogue is better trained on
         train, validation = _with_validation(train, validation, options.seed)
+    if train:
+        note(f"Dialogues to train on: {len(train):,}, with {len(all_turns(train)):,} turns.")
     if recipe.generated and len(all_turns(validation)) < _FEW_VALIDATION_TURNS:
-        note(f"With few or no real turns to validate on, adding {_GENERATED_VALIDATION} synthetic dialogues.")
+        note(f"Few or no real turns are held out, so validation gets {_GENERATED_VALIDATION} synthetic dialogues.")
         validation += generate_dialogues(ontology, _GENERATED_VALIDATION, "validation", phrases=phrases)
         synthetic = True
     if not validation:

@@ -97,8 +97,10 @@ def _train(
     write_folder(checkpoint_files(trainer.kept, processor) | record, folder.path)
     folder.finish()
     scores = summary["validation"]
+    choice = "the last" if setup.recipe.keep_last else "the best"
     note(
-        f"Saved epoch {trainer.best_epoch} to {folder.path}. Validation ({data}, {scores['turns']:,} turns): "
+        f"Saved epoch {trainer.best_epoch}, {choice}, to {folder.path}. "
+        f"Validation ({data}, {scores['turns']:,} turns): "
         f"joint goal {scores['joint_goal']:.1%}, turn request {scores['turn_request']:.1%}."
     )
 

@@ -90,6 +90,10 @@ def _suggestion(label: Label, turn: Turn, ontology: Ontology, wording: _Wording)
         return _phrase(("slots", slot, "say"), text, name, placeholder="{v}")
     if value not in definition.values or name.search(turn.system):  # accepting an offer is no wording of the value
         return None
+    # A part of its name tells more than whatever else was said, as in "too flashy. Plain black".
+    parts = [word for word in value.split() if matching_form(word) not in everyday_words()]
+    if parts and (named := _whole_words(*parts)).search(text):
+        return _phrase(("slots", slot, "values", value), text, named)
     others = [part for goal in single_goals(turn.state) if goal != label for part in goal]
     words = wording.telling_words(text, label, set(matching_words(" ".join([slot, *others]))))
     if not words or len(words.split()) > _PHRASE_WORDS:
