@@ -28,5 +28,6 @@ class TorchBackend:
 
     @torch.inference_mode()
     def _call(self, method: Callable[..., Any], arrays: Iterable[np.ndarray]) -> list[np.ndarray]:
-        outputs = method(*(torch.as_tensor(array, device=self._device) for array in arrays))
+        with torch.autocast(self._device.type, enabled=False):  # a caller's half precision would lose small beliefs
+            outputs = method(*(torch.as_tensor(array, device=self._device) for array in arrays))
         return [output.cpu().numpy() for output in outputs]

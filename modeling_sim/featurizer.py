@@ -57,7 +57,7 @@ class Featurizer:
             config.system_acts,
             config.match_features,
         )
-        taught = (config.paraphrases or {}) if ontology.paraphrases is None else ontology.paraphrases
+        taught = ontology.usable(config.paraphrases or {}) if ontology.paraphrases is None else ontology.paraphrases
 
         def spellings(slot: str, value: str) -> list[str]:
             return [*ontology.spellings(slot, value), *taught.get(slot, {}).get(value, ())]

@@ -141,6 +141,17 @@ class Ontology:
         """The listed spelling of the value that has this `label_key`; `dontcare` is listed in every slot."""
         return self._values[slot].get(key)
 
+    def usable(self, paraphrases: ValueParaphrases) -> ValueParaphrases:
+        """Those of its own slots, but for any that is itself a value: a list may have grown since they were written."""
+        return {
+            slot: {
+                value: [text for text in texts if not self.listed(slot, label_key(text))]
+                for value, texts in by_value.items()
+            }
+            for slot, by_value in paraphrases.items()
+            if slot in self.slots
+        }
+
     def spellings(self, slot: str, value: str) -> list[str]:
         return [value, *self.aliases.get(slot, {}).get(value, ())]
 

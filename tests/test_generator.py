@@ -155,13 +155,23 @@ def test_generated_users_say_paraphrases_that_the_model_has_not_been_given():
     assert ontology.paraphrases is None and phrases.slots["finish"].values["beta"] == texts
 
 
+def test_a_loose_paraphrase_never_says_another_value():
+    ontology = Ontology({"informable": {"colour": ["cream", "white"]}})
+    written = {"colour": {"cream": ["off white", "not too bright", "white"]}, "gone": {"x": ["y"]}}
+    assert (usable := ontology.usable(written)) == {"colour": {"cream": ["off white", "not too bright"]}}
+    draws = (withhold_paraphrases(usable, Phrases(), ontology, everyday_words(), random.Random(n)) for n in range(60))
+    said = {text for spoken, _ in draws for text in spoken.slots["colour"].values["cream"]} - {"off white"}
+    assert len(said) > 1 and all(text.startswith("not ") and text.endswith(" bright") for text in said)
+
+
 def test_only_farewells_are_trimmed():
     wish = {"finish": "beta"}
     turns = [Turn("hi", state={}), Turn("beta", state=wish), Turn("ok", state=wish), Turn("bye", state=wish)]
     asking, refusing = turns[2]._replace(requests=("price",)), turns[2]._replace(refused={"finish": "alpha"})
     assert trim_farewells(turns) == turns[:2] and trim_farewells(turns[:1]) == turns[:1]
     assert trim_farewells([*turns[:2], asking, turns[3]]) == [*turns[:2], asking]
-    assert trim_farewells([*turns[:2], refusing]) == [*turns[:2], refusing]
+    for last in (refusing, turns[2]._replace(task="complaint")):
+        assert trim_farewells([*turns[:2], last]) == [*turns[:2], last]
 
 
 def test_a_task_without_slots_and_an_exclusive_bound():

@@ -139,3 +139,9 @@ def test_base_is_the_ready_model_unless_a_folder_has_that_name(copy, tmp_path, m
     assert (tmp_path / "base" / "pipeline_sim.py").exists()
     assert str(tmp_path) not in (tmp_path / "base" / "config.json").read_text()
     assert "colour" in modeling_sim.load("base").session().ontology.slots
+
+
+def test_a_callers_half_precision_changes_no_result(base):
+    in_torch, turn = modeling_sim.load("base", backend="torch"), "two nights in a double room please"
+    with torch.autocast("cpu", torch.bfloat16):
+        assert_same(in_torch(turn), base(turn))

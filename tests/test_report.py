@@ -14,7 +14,7 @@ ONTOLOGY = {
         "area": ["north", "centre"],
         "price": ["cheap", "dear"],
         "extras": {"values": ["wifi", "parking"], "multiple": True},
-        "paint": ["black gloss", "gold leaf"],
+        "paint": ["black gloss", "gold gloss"],
         "pet": {"type": "boolean"},
         "name": {"type": "text"},
     },
@@ -92,6 +92,14 @@ def test_a_part_of_the_name_is_suggested_before_other_words():
     page = report([{"user": "Unquestionably too flashy. Plain black.", "state": {"paint": "black gloss"}}])
     assert suggested(page, "phrases") == {"slots": {"paint": {"values": {"black gloss": ["plain black"]}}}}
     assert 'id="ontology"' not in page
+
+
+def test_a_part_that_several_values_share_is_not_suggested():
+    page = report(
+        [{"user": "gloss, ebony", "state": {"paint": "black gloss"}}],
+        [{"user": "gloss, which is there?", "state": {}}],
+    )
+    assert suggested(page, "ontology") == {"aliases": {"paint": {"black gloss": ["ebony"]}}}
 
 
 def test_a_wrong_request_refusal_or_doubt_is_a_first_error():

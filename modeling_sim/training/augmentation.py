@@ -137,11 +137,13 @@ def drop_context(turns: list[Turn], rng: random.Random) -> list[Turn]:
 def trim_farewells(turns: list[Turn]) -> list[Turn]:
     """Without the last turns in which nothing happens. They take as long as any, and a few teach all that they can."""
 
-    def happens(before: Turn, turn: Turn) -> bool:
-        return bool(turn.requests or turn.unclear) or (turn.state, turn.refused) != (before.state, before.refused)
+    def happens(number: int) -> bool:
+        before, turn = turns[number - 1], turns[number]
+        opens_task = all(turn.task != earlier.task for earlier in turns[:number])
+        changes_goals = (turn.state, turn.refused) != (before.state, before.refused)
+        return bool(opens_task or changes_goals or turn.requests or turn.unclear)
 
-    last = max((number for number, pair in enumerate(pairwise(turns), 1) if happens(*pair)), default=0)
-    return turns[: last + 1]
+    return turns[: 1 + next(filter(happens, range(len(turns) - 1, 0, -1)), 0)]
 
 
 def restate_goals(turns: list[Turn], words: list[str], rng: random.Random) -> list[Turn]:

@@ -67,7 +67,7 @@ class Curriculum:
         phrases: Phrases | None = None,
     ) -> None:
         self.processor, self.recipe, self.seed = processor, recipe, seed
-        self._phrases, self._paraphrases = phrases, processor.config.paraphrases
+        self._phrases, self._paraphrases = phrases, processor.ontology.usable(processor.config.paraphrases or {})
         self.turns = len(all_turns(dialogues))
         self.processor_for = lru_cache(_KEPT_PROCESSORS)(self._processor_for)
         self._function_words, self._words = augmentation.common_words(processor.lexicon)

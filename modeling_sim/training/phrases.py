@@ -56,14 +56,7 @@ def read_phrases(source: Any, ontology: Ontology) -> Phrases:
 
 def paraphrases_in(phrases: Phrases, ontology: Ontology) -> ValueParaphrases:
     """A checkpoint keeps these as aliases, since a short run learns few of them by heart."""
-    return {
-        slot: {
-            value: [text for text in others if not ontology.listed(slot, label_key(text))]
-            for value, others in own.values.items()
-        }
-        for slot, own in phrases.slots.items()
-        if own.values and slot in ontology.slots
-    }
+    return ontology.usable({slot: own.values for slot, own in phrases.slots.items() if own.values})
 
 
 def _read(content: Any, ontology: Ontology) -> Phrases:

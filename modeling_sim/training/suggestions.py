@@ -91,7 +91,9 @@ def _suggestion(label: Label, turn: Turn, ontology: Ontology, wording: _Wording)
     if value not in definition.values or name.search(turn.system):  # accepting an offer is no wording of the value
         return None
     # A part of its name tells more than whatever else was said, as in "too flashy. Plain black".
-    parts = [word for word in value.split() if matching_form(word) not in everyday_words()]
+    shared = matching_words(" ".join([slot, *(other for other in definition.values if other != value)]))
+    idle = everyday_words().union(shared)
+    parts = [word for word in value.split() if word.isalnum() and matching_form(word) not in idle]
     if parts and (named := _whole_words(*parts)).search(text):
         return _phrase(("slots", slot, "values", value), text, named)
     others = [part for goal in single_goals(turn.state) if goal != label for part in goal]
