@@ -9,11 +9,9 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, run
-from huggingface_hub import constants, try_to_load_from_cache
 from test_user_files import read
 
 from modeling_sim import Ontology
-from modeling_sim.training.recipes import RECIPES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -27,11 +25,6 @@ def test_code_blocks_run(page, tuned_checkpoint, hub, tmp_path):
     shutil.copytree(tuned_checkpoint, tmp_path / "runs" / "demo")
     shutil.copy(ROOT / "evaluate.py", tmp_path)
     env = {**hub.env, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    env["HF_ASSETS_CACHE"] = constants.HF_ASSETS_CACHE  # the encoded vectors
-    vectors = RECIPES["tuned"].vectors
-    cached = Path(try_to_load_from_cache(vectors, "config.json")).parent
-    files = {path.name: path.read_bytes() for path in cached.iterdir() if path.is_file()}
-    hub.repos[vectors] = {"private": False, "branches": {"main": files}}
     program = "import subprocess\n" + "\n".join(
         code if language == "python" else f"subprocess.run(['bash', '-eo', 'pipefail', '-c', {code!r}], check=True)"
         for language, code in blocks(page, "bash|python")
