@@ -34,7 +34,7 @@ class Experiment(NamedTuple):
 EXPERIMENTS = [
     Experiment("tuned"),
     Experiment("tuned from none", from_none=True),
-    Experiment("tuned sgd", "sgd", seeds=1, from_none=True),
+    Experiment("tuned sgd", "sgd", seeds=2, from_none=True),
     Experiment("tuned multiwoz", "multiwoz", seeds=1),
     Experiment("tuned multiwoz from none", "multiwoz", seeds=1, from_none=True),
     Experiment("tuned dstc2", "dstc2"),
